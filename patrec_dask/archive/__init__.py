@@ -1,0 +1,1 @@
+"""Listing an archive, and decoding its files into pages."""
