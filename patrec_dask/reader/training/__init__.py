@@ -1,0 +1,1 @@
+"""Training the reader. This needs the `train` extra; nothing else imports it."""
