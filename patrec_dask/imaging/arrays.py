@@ -1,0 +1,50 @@
+"""OpenCV's most used calls, with the types that the rest of the package works in."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from patrec_dask.page import Grey, Integers, Mask
+
+
+def as_grey(image: object) -> Grey:
+    return np.asarray(image, np.uint8)
+
+
+def morph(image: Grey, operation: int, height: int, width: int) -> Grey:
+    """A morphological operation with a rectangle, made odd so that nothing shifts."""
+    return as_grey(cv2.morphologyEx(image, operation, np.ones((height | 1, width | 1), np.uint8)))
+
+
+def morph_mask(mask: Mask, operation: int, height: int, width: int) -> Mask:
+    return morph(mask.view(np.uint8), operation, height, width).view(np.bool_)
+
+
+def halve(image: Grey) -> Grey:
+    """Each pixel is the mean of four; an odd last row or column is dropped."""
+    height, width = image.shape[0] // 2, image.shape[1] // 2
+    if not height or not width:
+        return image
+    even = image[: 2 * height, : 2 * width]
+    return as_grey(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
+
+
+def resize(image: Grey, shape: tuple[int, ...]) -> Grey:
+    method = cv2.INTER_AREA if shape[0] < image.shape[0] else cv2.INTER_LINEAR
+    return as_grey(cv2.resize(image, (shape[1], shape[0]), interpolation=method))
+
+
+def histogram(image: Grey) -> Integers:
+    return cv2.calcHist([image], [0], None, [256], [0, 256]).ravel().astype(np.int64)
+
+
+def percentile(image: Grey, share: float) -> int:
+    """The grey level with `share` of the pixels at or below it."""
+    counts = histogram(image).cumsum()
+    return int(np.searchsorted(counts, share * counts[-1]))
+
+
+def components(mask: Mask) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Labels from 1, and for each a row of x, y, width, height and area."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=8)
+    return np.asarray(labels, np.int32), np.asarray(stats[1:], np.int32)

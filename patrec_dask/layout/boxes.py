@@ -1,0 +1,97 @@
+"""Many rectangles at once, and the ways to link and group them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from patrec_dask.page import Floats, Integers, Mask
+
+
+@dataclass(frozen=True)
+class Boxes:
+    left: Floats
+    top: Floats
+    right: Floats
+    bottom: Floats
+
+    @classmethod
+    def from_stats(cls, stats: NDArray[np.int32]) -> "Boxes":
+        x, y, width, height = stats[:, :4].T.astype(np.float64)
+        return cls(x, y, x + width, y + height)
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[Sequence[float]]) -> "Boxes":
+        return cls(*np.array(rows, np.float64).reshape(-1, 4).T)
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    def __getitem__(self, which: Mask | Integers) -> "Boxes":
+        return Boxes(self.left[which], self.top[which], self.right[which], self.bottom[which])
+
+    def rows(self) -> Floats:
+        return np.stack([self.left, self.top, self.right, self.bottom], axis=1)
+
+    @cached_property
+    def width(self) -> Floats:
+        return self.right - self.left
+
+    @cached_property
+    def height(self) -> Floats:
+        return self.bottom - self.top
+
+    @cached_property
+    def x(self) -> Floats:
+        return (self.left + self.right) / 2
+
+    @cached_property
+    def y(self) -> Floats:
+        return (self.top + self.bottom) / 2
+
+    def transposed(self) -> "Boxes":
+        return Boxes(self.top, self.left, self.bottom, self.right)
+
+    def merged(self, groups: Integers) -> "Boxes":
+        """The box around each group; groups are numbered from 0 with none left out."""
+        edges = np.full((4, groups.max(initial=-1) + 1), np.inf)
+        for edge, values in zip(
+            edges, (self.left, self.top, -self.right, -self.bottom), strict=True
+        ):
+            np.minimum.at(edge, groups, values)
+        return Boxes(edges[0], edges[1], -edges[2], -edges[3])
+
+
+def nearest(starts: Floats, ends: Floats, count: int) -> tuple[Integers, Integers]:
+    """Pairs of each end point and its `count` nearest start points, other than its own."""
+    count = min(count, len(starts))
+    if count < 2:
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    tree = KDTree(starts, balanced_tree=False, compact_nodes=False)
+    first, second = np.repeat(np.arange(len(ends)), count), tree.query(ends, count)[1].ravel()
+    return first[first != second], second[first != second]
+
+
+def cheapest(owners: Integers, costs: Floats) -> Integers:
+    """The index of each owner's cheapest entry."""
+    order = np.lexsort((costs, owners))
+    return order[np.diff(owners[order], prepend=-1) != 0]
+
+
+def connect(count: int, first: Integers, second: Integers) -> Integers:
+    """The group of each of `count` things, given the pairs that are linked."""
+    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+
+
+def quantile_by(groups: Integers, values: Floats, share: float) -> Floats:
+    """A quantile of the values in each group; groups are numbered as for `Boxes.merged`."""
+    sizes = np.bincount(groups)
+    places = np.cumsum(sizes) - sizes + np.round((sizes - 1) * share).astype(np.int64)
+    keys = groups * (np.ptp(values) + 1) + values if len(values) else values
+    return values[np.argsort(keys)[places]]

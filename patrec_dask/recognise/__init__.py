@@ -1,0 +1,1 @@
+"""One page, from pixels to text and glyphs."""

@@ -1,0 +1,63 @@
+"""Cut what was read into glyphs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from patrec_dask.layout import glyphs
+from patrec_dask.layout.boxes import Boxes, cheapest
+from patrec_dask.page import Grey, Integers
+from patrec_dask.reader.decoding import BLANK, Characters
+from patrec_dask.reader.strips import FRAME, GAP, Kind
+from patrec_dask.recognise.reading import Reading
+from patrec_dask.settings import Layout
+
+UNREAD = ord("\N{REPLACEMENT CHARACTER}")
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """A row for each glyph, in the order of the strip."""
+
+    characters: Characters
+    boxes: Boxes  # on the sheet
+    pictures: Grey
+
+
+def cut_glyphs(reading: Reading, layout: Layout) -> Cutting:
+    """Around the reader's characters if it knows the script, and else by the look of the ink."""
+    ink, cuts, characters = reading.strip.ink, reading.frames.cuts, reading.characters
+    if layout.glyphs == "auto" and not reading.is_unknown_script:
+        left, right = glyphs.cut_around(characters.x, characters.starts_word, ink, cuts)
+        if layout.words != "auto":
+            starts_word = glyphs.WORD_FINDERS[layout.words](
+                *_trimmed(ink, left, right), characters.line
+            )
+            characters = replace(characters, starts_word=starts_word)
+    else:
+        cutter = glyphs.GLYPH_CUTTERS["reader" if layout.glyphs == "auto" else layout.glyphs]
+        left, right = glyphs.spans_between(cutter(ink, cuts), ink)
+        characters = _characters_within(reading, left, right, layout.words)
+    keep = reading.is_text[characters.line]
+    pictures, boxes = glyphs.lift(ink, left[keep], right[keep])
+    return Cutting(characters[keep], reading.strip.to_sheet(boxes), pictures)
+
+
+def _trimmed(ink: Grey, left: Integers, right: Integers) -> tuple[Integers, Integers]:
+    boxes = glyphs.lift(ink, left, right)[1]
+    return boxes.left.astype(np.int64), boxes.right.astype(np.int64)
+
+
+def _characters_within(reading: Reading, left: Integers, right: Integers, words: str) -> Characters:
+    """For each span, the reader's best guess among the characters that it saw there."""
+    seen, centres = reading.characters, (left + right) // 2
+    line = np.searchsorted(reading.strip.starts - GAP // 2, centres, side="right") - 1
+    code, chance = np.full(len(left), UNREAD), np.zeros(len(left))
+    if len(left):
+        span = np.searchsorted((right[:-1] + left[1:]) / 2, seen.x)
+        best = cheapest(span, -seen.chance)
+        code[span[best]] = seen.code[best]
+        chance[span[best]] = seen.chance[best] * reading.share(Kind.LATIN)
+    starts_word = glyphs.WORD_FINDERS["gaps" if words == "auto" else words](left, right, line)
+    no_rival = np.full(len(left), BLANK), np.zeros(len(left))
+    return Characters(centres // FRAME, line, starts_word, code, chance, *no_rival)

@@ -1,0 +1,137 @@
+"""The way of one page: clean, lay out, read, cut, and put in reading order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from skimage.transform import AffineTransform
+
+from patrec_dask.layout.boxes import Boxes
+from patrec_dask.layout.regions import Region, arrange
+from patrec_dask.page import (
+    CERTAIN,
+    DOUBTFUL_PAGE,
+    GLYPH,
+    LINE,
+    PICTURE,
+    REGION,
+    Finding,
+    Floats,
+    Grey,
+    Page,
+    RegionKind,
+    Scan,
+    Table,
+    enclosing_boxes,
+    make_table,
+)
+from patrec_dask.reader.model import load_reader
+from patrec_dask.reader.strips import EMBEDDING_SIZE
+from patrec_dask.recognise.cutting import cut_glyphs
+from patrec_dask.recognise.reading import FAINT, Reading, read_right_way_up
+from patrec_dask.recognise.sheet import Sheet, prepare
+from patrec_dask.settings import Recognition
+
+
+@dataclass(frozen=True)
+class Recognised:
+    """A page, and for each of its glyphs the picture and the reader's embedding."""
+
+    page: Page
+    pictures: Grey
+    embeddings: Grey
+
+    @classmethod
+    def of_own_text(cls, page: Page) -> "Recognised":
+        """For a page whose glyphs, if it has any, were not cut from a scan."""
+        count = len(page.glyphs)
+        pictures = np.zeros((count, PICTURE, PICTURE), np.uint8)
+        return cls(page, pictures, np.zeros((count, EMBEDDING_SIZE), np.uint8))
+
+
+def recognise(scan: Scan, settings: Recognition) -> Recognised:
+    sheet = prepare(scan, settings.cleaning)
+    reading = read_right_way_up(sheet, settings.layout, load_reader(settings.reader))
+    return record(scan, sheet, reading, settings)
+
+
+def record(scan: Scan, sheet: Sheet, reading: Reading | None, settings: Recognition) -> Recognised:
+    """Put a reading in order, and in the pixels of the source."""
+    height, width = scan.pixels.shape[:2]
+    cutting = cut_glyphs(reading, settings.layout) if reading and reading.is_text.any() else None
+    if not reading or not cutting or not len(cutting.characters):
+        return Recognised.of_own_text(Page(width, height, finding=_why_empty(sheet)))
+
+    characters, to_source = cutting.characters, reading.sheet.to_source
+    kept = np.unique(characters.line)
+    bands = [reading.survey.bands[band] for band in kept]
+    regions, capitals = arrange(bands, [reading.texts[band] for band in kept], reading.survey)
+    rows = [row for region in regions for row in region.rows]
+
+    band = np.searchsorted(kept, characters.line)
+    order = np.argsort(np.argsort(np.concatenate(rows))[band], kind="stable")
+    band, characters = band[order], characters[order]
+    line_of = {member: line for line, row in enumerate(rows) for member in row}
+    line = np.array([line_of[member] for member in range(len(bands))])[band]
+    follows_capital = np.append(False, np.isin(band[:-1], [*capitals]) & (np.diff(line) == 0))
+    word = np.cumsum(characters.starts_word & ~follows_capital) - 1
+    glyphs = make_table(
+        GLYPH,
+        np.column_stack(
+            [
+                line,
+                word,
+                _in_source(cutting.boxes[order], to_source, width, height),
+                characters.code,
+                np.round(characters.chance * CERTAIN),
+                characters.rival,
+                np.round(characters.rival_chance * CERTAIN),
+            ]
+        ),
+    )
+
+    region_of = np.repeat(np.arange(len(regions)), [len(region.rows) for region in regions])
+    starts = [(bands[row[0]].x[0], bands[row[row[0] in capitals]].y[0]) for row in rows]
+    ends = [(bands[row[-1]].x[-1], bands[row[-1]].y[-1]) for row in rows]
+    baselines = [
+        to_source(np.array(end)).clip(0, (width - 1, height - 1)) for end in (starts, ends)
+    ]
+    ascents = np.array([bands[row[-1]].ascent for row in rows]) * np.hypot(*to_source.params[:2, 1])
+    lines = make_table(LINE, np.column_stack([region_of, *baselines, ascents]).round())
+
+    pictures = _in_source(reading.survey.pictures, to_source, width, height)
+    page = Page(width, height, _region_table(regions, glyphs, lines, pictures), lines, glyphs)
+    if reading.is_unknown_script:
+        page.finding = Finding.UNKNOWN_SCRIPT
+    elif (page.confidence or 0) < DOUBTFUL_PAGE:
+        page.finding = Finding.DOUBTFUL
+    return Recognised(page, cutting.pictures[order], reading.frames.embedding[characters.frame])
+
+
+def _in_source(boxes: Boxes, to_source: AffineTransform, width: int, height: int) -> Floats:
+    """Rows of x, y, width and height that hold the turned boxes, and lie inside the page."""
+    matrix = to_source.params[:2]
+    centres = np.column_stack([boxes.x, boxes.y]) @ matrix[:, :2].T + matrix[:, 2]
+    halves = np.column_stack([boxes.width, boxes.height]) @ np.abs(matrix[:, :2]).T / 2
+    near = np.round(centres - halves).clip(0, (width - 1, height - 1))
+    far = np.round(centres + halves).clip(near + 1, (width, height))
+    return np.hstack([near, far - near])
+
+
+def _region_table(regions: list[Region], glyphs: Table, lines: Table, pictures: Floats) -> Table:
+    firsts = np.flatnonzero(np.diff(lines["region"][glyphs["line"]], prepend=-1))
+    kinds = [region.kind for region in regions] + [RegionKind.PICTURE] * len(pictures)
+    return make_table(
+        REGION, np.column_stack([kinds, np.vstack([enclosing_boxes(glyphs, firsts), pictures])])
+    )
+
+
+def _why_empty(sheet: Sheet) -> Finding:
+    """Specks, show-through and the scanner's borders leave a page blank; other ink is flagged."""
+    marks, (ink, paper) = sheet.marks, sheet.tones
+    height, width = marks.ink.shape
+    boxes = marks.boxes
+    is_inside = (np.abs(boxes.x / width - 0.5) < 0.42) & (np.abs(boxes.y / height - 0.5) < 0.44)
+    is_frame = marks.areas < 0.05 * boxes.width * boxes.height
+    is_speck = np.maximum(boxes.width, boxes.height) < max(height, width) / 200
+    inked = marks.areas[is_inside & ~is_speck & ~is_frame].sum() / marks.ink.size
+    return Finding.NO_TEXT if inked > 0.001 and paper - ink > FAINT else Finding.NONE
