@@ -1,0 +1,126 @@
+"""All that is learned from an archive, and how it gives each glyph its final text."""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+
+from patrec_dask.learn.atlas import Atlas
+from patrec_dask.learn.classifier import Classifier
+from patrec_dask.learn.kmeans import Points
+from patrec_dask.learn.lexicon import Lexicon, support_for_rivals
+from patrec_dask.learn.naming import Names, Texts, renamed
+from patrec_dask.learn.sample import as_characters
+from patrec_dask.page import CERTAIN, Floats, Grey, Integers, Mask, Table
+
+SAY = float(
+    os.environ.get("SAY", 0.5)
+)  # the power of the classifier's odds, where the reader's is 1
+# What the reader leaves over for a name that it did not put first or second.
+UNLISTED = {
+    False: float(os.environ.get("U0", 0.003)),
+    True: float(os.environ.get("U1", 0.02)),
+}  # by whether the name was taught
+TAUGHT_PAGE = 0.3  # the share of a page in an unknown script that must lie in named clusters
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A row for each glyph of a page."""
+
+    clusters: Integers
+    spellings: list[str]
+    confidences: Floats
+    is_taught: bool = False  # an unknown script, now read by the names it was given
+
+
+@dataclass(frozen=True)
+class Model:
+    atlas: Atlas
+    names: Names
+    classifier: Classifier
+    lexicon: Lexicon
+
+    def judge(self, glyphs: Table, features: Grey, is_unknown_script: bool) -> Judgement:
+        points, clusters = self.atlas.place(features, np.full(len(glyphs), is_unknown_script))
+        if not is_unknown_script:
+            return self._beside_reader(glyphs, points, clusters)
+        is_named = (self.names.is_taught & self.atlas.is_unknown_script)[clusters]
+        if is_named.mean() < TAUGHT_PAGE:
+            texts = np.where(
+                is_named, self.names.texts[clusters], as_characters(glyphs["character"])
+            )
+            return Judgement(clusters, texts.tolist(), glyphs["confidence"] / CERTAIN)
+        texts, chances = self._by_shape(points, clusters)
+        return Judgement(clusters, texts.tolist(), chances * np.where(is_named, 1, 0.6), True)
+
+    def _by_shape(self, points: Points, clusters: Integers) -> tuple[Texts, Floats]:
+        """The classifier's choice. A glyph leaves its cluster's name only on good grounds."""
+        classes, chances = self.classifier.classes, self.classifier.predict_proba(points)
+        names = self.names.texts[clusters]
+        if not len(classes):
+            return names, np.full(len(names), 0.5)
+        own = self._chance_of(names, chances)
+        stays = (self.names.is_taught & ~self.names.is_split)[clusters] & ~(
+            own < float(os.environ.get("ST", 0.1))
+        )
+        best = chances.max(axis=1)
+        return np.where(stays, names, classes[chances.argmax(axis=1)]), np.where(
+            stays, np.fmax(own, 0.5), best
+        )
+
+    def _beside_reader(self, glyphs: Table, points: Points, clusters: Integers) -> Judgement:
+        """Weigh the reader's first and second choice, and the cluster's name."""
+        atlas, names = self.atlas, self.names
+        read = as_characters(glyphs["character"])
+        first, second = (
+            renamed(c, clusters, atlas, names) for c in (read, as_characters(glyphs["rival"]))
+        )
+        options = np.column_stack([first, second, names.texts[clusters]])
+        sure = (glyphs["confidence"] + 0.5) / (CERTAIN + 1)
+        unlisted = np.where(names.is_taught[clusters], UNLISTED[True], UNLISTED[False]) * (
+            1.02 - sure
+        )
+        odds = np.column_stack([sure, glyphs["rival_confidence"] / CERTAIN, unlisted])
+        odds[options[:, 1] == first, 1] = 0
+        for listed in (0, 1):
+            is_same = options[:, 2] == options[:, listed]
+            odds[is_same, listed] += odds[is_same, 2]
+            odds[is_same, 2] = 0
+
+        is_open = odds[:, 1:].max(axis=1) > 0.0002
+        odds[is_open] *= self._likelihoods(options[is_open], points[is_open]) ** SAY
+        rows, ranks = (
+            np.arange(len(glyphs))[:, None],
+            np.argsort(-odds, axis=1, kind="stable")[:, :2],
+        )
+        (best, rival), (best_odds, rival_odds) = options[rows, ranks].T, odds[rows, ranks].T
+        against = rival_odds / best_odds
+        against *= support_for_rivals(
+            self.lexicon, glyphs["word"], best.tolist(), rival.tolist(), against
+        )
+        texts = np.where(against > 1, rival, best)
+        # What the reader gave to neither choice is doubt that nothing here has settled.
+        unsettled = (glyphs["confidence"] + glyphs["rival_confidence"]).clip(0, CERTAIN) / CERTAIN
+        chances = unsettled * np.maximum(against, 1) / (1 + against)
+
+        is_split = names.is_split[clusters] & (read == atlas.voted_names[clusters])
+        spellings = texts.astype(object)
+        if is_split.any():
+            spellings[is_split], chances[is_split] = self._by_shape(
+                points[is_split], clusters[is_split]
+            )
+        return Judgement(clusters, spellings.tolist(), chances)
+
+    def _likelihoods(self, options: Texts, points: Points) -> Floats:
+        """Relative to the first option. Of a name that it never learned, the classifier is silent."""
+        chances = self.classifier.predict_proba(points)
+        each = np.column_stack([self._chance_of(texts, chances) for texts in options.T]) + 1e-4
+        return np.nan_to_num(each / each[:, :1], nan=1)
+
+    def _chance_of(self, texts: Texts, chances: Points) -> Floats:
+        classes = self.classifier.classes
+        is_learned: Mask = np.isin(texts, classes)
+        own = np.full(len(texts), np.nan)
+        own[is_learned] = chances[is_learned, np.searchsorted(classes, texts[is_learned])]
+        return own
