@@ -1,0 +1,1 @@
+"""The Prefect flows. The wheel ships this folder as `patrec_dask.flows`."""

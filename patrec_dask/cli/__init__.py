@@ -1,0 +1,52 @@
+"""The command line. Each command imports what it needs only when it runs, so `--help` is quick."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from patrec_dask import __version__
+from patrec_dask.cli import pages, results, running, teaching
+from patrec_dask.errors import PatrecError
+
+app = typer.Typer(
+    help="Turn archives of scanned documents into searchable text.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for panel, commands in {
+    "Read": (running.run, pages.read, running.status, pages.inspect),
+    "Use the results": (results.search, results.glyphs, results.score),
+    "Teach": (teaching.train_reader,),
+}.items():
+    for command in commands:
+        # Whatever is typed after `search` is a query, even if it starts with a dash.
+        leniency = {"ignore_unknown_options": command is results.search}
+        app.command(rich_help_panel=panel, context_settings=leniency)(command)
+
+
+@app.callback(invoke_without_command=True)
+def _options(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
+    if version:
+        typer.echo(f"patrec {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    # Work is spread over processes; threads within one would only compete with them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    log = logging.getLogger("patrec_dask")
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="patrec")
+    except PatrecError as error:
+        typer.secho(str(error), fg="red", err=True)
+        sys.exit(error.exit_status)

@@ -1,0 +1,17 @@
+"""What several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+SOME_FAILED = 3  # the exit status of a command that finished, though some files or pages did not
+
+Out = Annotated[
+    str, typer.Argument(metavar="OUT", help="The results of `patrec run`.", show_default=False)
+]
+Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
+
+
+def count(amount: int, thing: str) -> str:
+    return f"{amount:,} {thing}{'s' * (amount != 1)}"

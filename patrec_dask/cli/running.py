@@ -1,0 +1,187 @@
+"""The main job, and the state that it is in."""
+
+import logging
+import os
+import shlex
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from patrec_dask.cli.options import SOME_FAILED, Config, Out, count
+from patrec_dask.errors import PatrecError, RunStoppedError, StoreError
+
+if TYPE_CHECKING:
+    from patrec_dask.stages.run import Job
+
+LISTED = 10  # files that a summary names
+_MORE = "More options"
+
+
+def run(
+    archive: Annotated[str, typer.Argument(help="A folder, a ZIP or one file; a path or a URL.")],
+    out: Annotated[str, typer.Option("--out", metavar="OUT", help="The folder for the results.")],
+    export: Annotated[
+        str | None,
+        typer.Option(metavar="FORMATS", help="Any of txt,alto,hocr,page,pdf.", show_default="txt"),
+    ] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Processes on this machine.", show_default="one a core"),
+    ] = None,
+    config: Config = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what would be done.")
+    ] = False,
+    clusters: Annotated[
+        int | None, typer.Option(metavar="K", help="Glyph clusters.", rich_help_panel=_MORE)
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.", rich_help_panel=_MORE),
+    ] = None,
+    include: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Read only these files.", rich_help_panel=_MORE),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Pass over these files.", rich_help_panel=_MORE),
+    ] = None,
+    relearn: Annotated[
+        bool, typer.Option("--relearn", help="Make new clusters now.", rich_help_panel=_MORE)
+    ] = False,
+    allow_removals: Annotated[
+        bool,
+        typer.Option(
+            "--allow-removals", help="Go on though most files are gone.", rich_help_panel=_MORE
+        ),
+    ] = False,
+) -> None:
+    """Read an archive. Run it again to carry on, or to take in what has changed."""
+    from patrec_dask.settings import load_settings
+    from patrec_dask.stages.run import Job
+
+    settings = load_settings(
+        config,
+        export=None if export is None else export.lower().replace(",", " ").split(),
+        workers=workers,
+        clusters=clusters,
+        scheduler=scheduler,
+        include=include or None,
+        exclude=exclude or None,
+        relearn=relearn or None,
+        allow_removals=allow_removals or None,
+    )
+    job = Job(archive, out, settings)
+    if dry_run:
+        _show_what_is_due(job)
+        return
+    summary = run_flow(job)
+    _show_summary(summary, job)
+    raise typer.Exit(SOME_FAILED * bool(summary["pages"]["failed"] or summary["without_pdf"]))
+
+
+def status(out: Out) -> None:
+    """Say what is done, stale or failed, and why."""
+    from patrec_dask.stages.run import Job
+    from patrec_dask.store.catalogue import Catalogue
+    from patrec_dask.store.lease import refuse_if_held
+    from patrec_dask.store.out import Out
+
+    results = Out.existing(out)
+    stored, published = Catalogue.load(results), results.note("published")
+    typer.echo(f"Archive: {results.facts()['archive']}")
+    typer.echo(f"Done: {count(len(stored.pages), 'page')} in {count(len(stored.shards), 'shard')}")
+    try:
+        refuse_if_held(results)
+        is_finished = published.get("shards") == sorted(stored.shards) and not stored.broken
+        typer.echo(
+            f"Results: of generation {published['generation']}"
+            if is_finished
+            else "Results: unfinished; run again to carry on"
+        )
+    except StoreError:
+        typer.echo("Results: a run is under way")
+    failures = results.note("failures").get("pages", [])
+    _show_list(
+        f"Failed: {count(len(failures), 'page')}",
+        (f"{f[0]}, page {f[1]}: {f[2]}" for f in failures),
+        100,
+    )
+    try:
+        _show_what_is_due(Job.of_last_run(results))
+    except PatrecError as error:
+        typer.echo(f"What is stale cannot be told. {error}")
+
+
+def run_flow(job: "Job") -> dict[str, Any]:
+    from patrec_dask.store.lease import refuse_if_held
+
+    job.refuse_if_empty()
+    refuse_if_held(job.out)
+    # Prefect's and Dask's own logs would bury the one sentence that says what went wrong.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
+    logging.getLogger(__name__).info("Starting Prefect and Dask")
+    try:
+        from patrec_dask.flows.embedded import prefect_server
+
+        with prefect_server():
+            from patrec_dask.flows.process_archive import process_archive
+
+            summary: dict[str, Any] = process_archive(
+                job.archive.location, job.out.location, job.settings
+            )
+            return summary
+    except BaseException as error:
+        if not isinstance(error, KeyboardInterrupt) and type(error).__name__ != "TerminationSignal":
+            raise
+        raise RunStoppedError(
+            "Stopped. Finished pages are kept: run the same command again to carry on."
+        ) from None
+
+
+def _show_summary(summary: Mapping[str, Any], job: "Job") -> None:
+    pages, out = summary["pages"], summary["out"]
+    typer.secho(
+        f"{count(pages['found'], 'page')}: {pages['read']:,} read, {pages['blank']:,} blank, "
+        f"{pages['failed']:,} failed; {pages['reused']:,} reused from earlier runs.",
+        bold=True,
+    )
+    failures = job.out.note("failures").get("pages", [])
+    if failures:
+        _show_list("Failed:", (f"{f[0]}, page {f[1]}: {f[2]}" for f in failures))
+    if summary["without_pdf"]:
+        _show_list(
+            "No PDF could be made of:", (f"{f}: {why}" for f, why in summary["without_pdf"].items())
+        )
+    if unknown := summary["flagged"].get("unknown_script"):
+        typer.echo(
+            f"The reader does not know the script of {count(unknown, 'page')}. Teach it: patrec label {shlex.quote(out)}"
+        )
+    if summary["remark"]:
+        typer.echo(summary["remark"])
+    typer.echo(f"Results: {', '.join(f'{out}/{form}/' for form in summary['formats'])}")
+    typer.echo(f"Report:  {out}/report.html")
+
+
+def _show_what_is_due(job: "Job") -> None:
+    from patrec_dask.stages.outlook import outlook
+
+    due = outlook(job)
+    for title, files in due.items():
+        _show_list(title, files)
+    if not due:
+        typer.echo("Nothing is stale: a run would have nothing to do.")
+
+
+def _show_list(title: str, lines: Iterable[str], most: int = LISTED) -> None:
+    from patrec_dask.archive.locations import printable
+
+    typer.echo(title)
+    everything = list(lines)
+    for line in everything[:most]:
+        typer.echo(f"  {printable(line)}")
+    if len(everything) > most:
+        typer.echo(f"  and {len(everything) - most:,} more")

@@ -1,0 +1,47 @@
+"""The files that each format makes of a document, and the writing of them."""
+
+from collections.abc import Callable, Collection, Iterable
+from contextlib import ExitStack
+
+from patrec_dask.export.alto import alto
+from patrec_dask.export.document import Document
+from patrec_dask.export.hocr import HOCR_END, hocr_page, hocr_start
+from patrec_dask.export.page_xml import page_xml
+from patrec_dask.export.text import plain_text
+from patrec_dask.page import Page
+from patrec_dask.store.folder import Folder
+
+FILE_A_PAGE: dict[str, Callable[[Document, int, Page], bytes]] = {"alto": alto, "page": page_xml}
+FORMATS = ("txt", "alto", "hocr", "page", "pdf")
+
+
+def file_names(form: str, file: str, numbers: Iterable[int] = ()) -> list[str]:
+    if form in FILE_A_PAGE:
+        return [f"{form}/{file}.{number:04}.xml" for number in numbers]
+    return [f"{form}/{file}.{form}"]
+
+
+def write_from_store(document: Document, forms: Collection[str], out: Folder) -> None:
+    """Every format but PDF, which needs the scan too, in one pass over the pages."""
+    if "txt" in forms:
+        out.update(*file_names("txt", document.file), plain_text(document))
+    if not {"hocr", *FILE_A_PAGE} & set(forms):
+        return
+    with ExitStack() as stack:
+        hocr = (
+            stack.enter_context(out.writing(*file_names("hocr", document.file)))
+            if "hocr" in forms
+            else None
+        )
+        if hocr:
+            hocr.write(hocr_start(document))
+        for number, page in document.pages():
+            for form in FILE_A_PAGE.keys() & forms:
+                out.write(
+                    *file_names(form, document.file, [number]),
+                    FILE_A_PAGE[form](document, number, page),
+                )
+            if hocr:
+                hocr.write(hocr_page(document, number, page))
+        if hocr:
+            hocr.write(HOCR_END)

@@ -1,0 +1,1 @@
+"""Searchable PDF: the scan, untouched, with invisible text lying on its words."""

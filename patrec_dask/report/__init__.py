@@ -1,0 +1,1 @@
+"""Pictures and pages for people: the morning's report, and the steps of one page."""

@@ -1,0 +1,93 @@
+"""The morning's report: one page of HTML, whose size does not grow with the archive."""
+
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from patrec_dask.archive.locations import natural_key, printable
+from patrec_dask.learn.model import Model
+from patrec_dask.page import PICTURE, Page
+from patrec_dask.report.dendrogram import lay_out
+from patrec_dask.report.pictures import data_url, glyph_sheet
+from patrec_dask.store.catalogue import Failure
+from patrec_dask.store.generations import Generation
+from patrec_dask.store.pictures import unpack
+
+GLYPHS_SHOWN = 7  # of each cluster
+CLUSTERS_A_SHEET = 500  # browsers refuse very tall pictures
+FAILURES_SHOWN = 100
+LINES_SHOWN = 80
+
+
+class WorstPage(NamedTuple):
+    file: str
+    number: int
+    page: Page
+    picture: bytes
+
+
+def morning_report(
+    summary: Mapping[str, Any],
+    failures: Sequence[Failure],
+    worst: Sequence[WorstPage],
+    confidences: Sequence[float],
+    generation: Generation,
+) -> str:
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(
+        number="{:,.0f}".format,
+        percent=lambda share, places=0: f"{share:.{places}%}",
+        duration=duration,
+        printable=printable,
+        data_url=data_url,
+        quoted=shlex.quote,
+    )
+    model = generation.model
+    return templates.get_template("morning.html").render(
+        **summary,
+        written=datetime.now().astimezone().strftime("%d %B %Y, %H:%M %Z").lstrip("0"),
+        causes=Counter(failure.reason for failure in failures).most_common(8),
+        failures=sorted(failures, key=lambda f: (natural_key(f.file), f.number))[:FAILURES_SHOWN],
+        worst=worst,
+        lines_shown=LINES_SHOWN,
+        histogram=np.histogram(confidences, 20, (0, 1))[0].tolist(),
+        expected_right=float(np.mean(confidences)) if confidences else None,
+        scores=generation.scores,
+        model=model,
+        tree=model and lay_out(model.atlas),
+        sheets=model and _contact_sheets(model),
+        a_sheet=CLUSTERS_A_SHEET,
+        shown=GLYPHS_SHOWN,
+    )
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.{int(seconds < 10)}f} s"
+    minutes = round(seconds / 60)
+    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def _contact_sheets(model: Model) -> list[bytes]:
+    """A row for each cluster, from its most typical glyph to its most outlying."""
+    atlas = model.atlas
+    glyphs = np.zeros((len(atlas), GLYPHS_SHOWN, PICTURE, PICTURE), np.uint8)
+    for cluster, row in enumerate(glyphs):
+        own = atlas.exemplars_of(cluster)
+        chosen = np.linspace(own[0], own[-1], min(GLYPHS_SHOWN, len(own))).round().astype(int)
+        row[: len(chosen)] = unpack(atlas.pictures[chosen])
+    return [
+        glyph_sheet(glyphs[n : n + CLUSTERS_A_SHEET])
+        for n in range(0, len(glyphs), CLUSTERS_A_SHEET)
+    ]

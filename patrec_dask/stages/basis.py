@@ -1,0 +1,36 @@
+"""When what was learned from the archive is out of date."""
+
+import logging
+
+from patrec_dask.errors import DamagedError
+from patrec_dask.settings import fingerprint
+from patrec_dask.stages.run import Job
+from patrec_dask.store.catalogue import Catalogue
+from patrec_dask.store.generations import Basis, Generation, newest_generation
+from patrec_dask.store.labels import Labels
+
+log = logging.getLogger(__name__)
+
+
+def last_generation(job: Job) -> Generation | None:
+    try:
+        return newest_generation(job.out)
+    except DamagedError as error:
+        log.warning("%s is damaged, so it will be learned again", error.args[0])
+        return None
+
+
+def basis_of(job: Job, catalogue: Catalogue, labels: Labels) -> Basis:
+    settings = job.settings
+    shape = settings.learning.model_dump(exclude={"word_list", "model"}, exclude_defaults=True)
+    clustering = fingerprint(job.recipe, settings.recognition.features, settings.clusters, shape)
+    return Basis(clustering, fingerprint(labels.identity, job.word_list), *catalogue.shape_counts)
+
+
+def outgrows(now: Basis, then: Basis) -> bool:
+    """Have the settings changed, or has the archive doubled or halved since the clusters were made?"""
+    before, after = then.known_glyphs + then.unknown_glyphs, now.known_glyphs + now.unknown_glyphs
+    has_new_script = now.unknown_glyphs > 2 * then.unknown_glyphs + min(after // 100, 5000)
+    return (
+        now.clustering != then.clustering or has_new_script or not before / 2 <= after <= 2 * before
+    )

@@ -1,0 +1,153 @@
+"""Cluster: scale and project a sample of the glyphs, then k-means, then the hierarchy."""
+
+import logging
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+from distributed import Client, Future
+
+from patrec_dask.learn import kmeans
+from patrec_dask.learn.atlas import Atlas, draw_atlas
+from patrec_dask.learn.kmeans import Points
+from patrec_dask.learn.projection import Projection, family_scales
+from patrec_dask.learn.sample import Sample
+from patrec_dask.stages.basis import basis_of, last_generation, outgrows
+from patrec_dask.stages.run import Run
+from patrec_dask.stages.runtime.dispatch import submit
+from patrec_dask.stages.sampling import Sampled, draw_sample
+from patrec_dask.store.catalogue import Catalogue
+from patrec_dask.store.generations import Basis, Generation, PageName
+from patrec_dask.store.labels import Labels
+
+MOST_CLUSTERS = 1000  # unless more are asked for
+MOST_ITERATIONS = 30
+SETTLED = 0.002  # the share by which an iteration must lower the inertia to be worth another
+PROJECTION_ROWS = 4000  # from each of two blocks
+
+log = logging.getLogger(__name__)
+
+
+class Clustering:
+    """The clusters to train on, with their sample; neither if there is nothing to learn."""
+
+    def __init__(self, basis: Basis, labels: Labels, previous: Generation | None) -> None:
+        self.basis, self.labels, self.previous = basis, labels, previous
+        self.is_current = False  # the previous generation still serves
+        self.sample: Sampled | None = None
+        self.atlas: Atlas | None = None
+        self.exemplar_pages: dict[int, PageName] = {}
+
+
+def cluster(run: Run, catalogue: Catalogue) -> Clustering:
+    with run.stage("cluster"):
+        labels, previous = Labels.load(run.out), last_generation(run.job)
+        basis = basis_of(run.job, catalogue, labels)
+        keeps_clusters = (
+            previous and not run.settings.relearn and not outgrows(basis, previous.basis)
+        )
+        if previous and keeps_clusters:
+            basis = previous.basis._replace(teaching=basis.teaching)
+        result = Clustering(basis, labels, previous)
+        glyphs = sum(catalogue.shape_counts)
+        result.is_current = bool(previous and keeps_clusters and basis == previous.basis)
+        if result.is_current or not glyphs:
+            return result
+
+        count = run.settings.clusters or default_cluster_count(glyphs)
+        result.sample = draw_sample(run, catalogue, labels, count)
+        if previous and previous.model and keeps_clusters:
+            result.atlas, result.exemplar_pages = previous.model.atlas, previous.exemplar_pages
+        else:
+            log.info("Clustering %s glyphs", f"{glyphs:,}")
+            result.atlas = _make_atlas(run, result.sample, count)
+            entries = {
+                rank: catalogue.pages[rank].entry
+                for rank in np.unique(result.atlas.exemplars["page"]).tolist()
+            }
+            result.exemplar_pages = {
+                r: PageName(e.file, e.checksum, e.number) for r, e in entries.items()
+            }
+        return result
+
+
+def default_cluster_count(glyphs: int) -> int:
+    return max(1, min(round(2.4 * math.sqrt(glyphs)), glyphs // 4, MOST_CLUSTERS))
+
+
+def _make_atlas(run: Run, sample: Sampled, count: int) -> Atlas:
+    client, learning = run.client, run.settings.learning
+    projection = _fit_projection(client, sample, learning.components)
+    points = [submit(client, _project, block, projection) for block in sample.blocks]
+    centres = distributed_kmeans(client, points, count, learning.seed)
+    atlas: Atlas = submit(
+        client, draw_atlas, sample.pool, projection, centres, learning.linkage
+    ).result()
+    return atlas
+
+
+def distributed_kmeans(client: Client, blocks: list[Future], count: int, seed: int) -> Points:
+    """Lloyd's method over blocks of points that stay on their workers."""
+    centres: Points = submit(client, _seed, blocks[: 2 + count // 1000], count, seed).result()
+    last_inertia = math.inf
+    for _ in range(MOST_ITERATIONS):
+        tallies = client.gather([submit(client, kmeans.tally, block, centres) for block in blocks])
+        centres, inertia = kmeans.move_centres(centres, tallies)
+        if inertia >= (1 - SETTLED) * last_inertia:
+            break
+        last_inertia = inertia
+    return centres
+
+
+def _fit_projection(client: Client, sample: Sampled, components: int) -> Projection:
+    from dask_ml.decomposition import PCA
+    from dask_ml.preprocessing import StandardScaler
+
+    heads = [submit(client, _head, block) for block in sample.blocks[:2]]
+    sizes = client.gather([submit(client, len, head) for head in heads])
+    width = sum(sample.families.values())
+    with client.as_current(), warnings.catch_warnings(action="ignore"):
+        scaler = StandardScaler().fit(
+            _as_array([submit(client, _features, h) for h in heads], sizes, width)
+        )
+        mean, scales = (
+            np.asarray(scaler.mean_, np.float32),
+            family_scales(scaler.var_, sample.families),
+        )
+        if min(sizes) <= width:  # too few glyphs to find axes in, or to need them
+            return Projection(mean, scales, np.eye(width, dtype=np.float32))
+        scaled = _as_array([submit(client, _scaled, h, mean, scales) for h in heads], sizes, width)
+        axes = PCA(min(components, width), svd_solver="tsqr").fit(scaled).components_.T
+    return Projection(mean, scales, np.ascontiguousarray(axes, np.float32))
+
+
+def _as_array(blocks: list[Future], sizes: list[int], width: int) -> Any:
+    import dask.array as da
+
+    pairs = zip(blocks, sizes, strict=True)
+    return da.concatenate(
+        [da.from_delayed(block, (size, width), np.float32) for block, size in pairs if size]
+    )
+
+
+def _head(block: Sample) -> Sample:
+    return block[:: 1 + len(block) // PROJECTION_ROWS]
+
+
+def _features(block: Sample) -> Points:
+    return block.features.astype(np.float32)
+
+
+def _scaled(block: Sample, mean: Points, scales: Points) -> Points:
+    return (block.features - mean) * scales[block.is_unknown_script.astype(np.intp)]
+
+
+def _project(block: Sample, projection: Projection) -> Points:
+    block = block[block.stands_for > 0]
+    return projection(block.features, block.is_unknown_script)
+
+
+def _seed(blocks: list[Points], count: int, seed: int) -> Points:
+    points = np.concatenate(blocks)
+    return kmeans.seed_centres(points[:: max(1, len(points) // (24 * count))], count, seed)

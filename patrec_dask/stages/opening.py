@@ -1,0 +1,96 @@
+"""The calls that open a user's file. They are made only in a worker's child process."""
+
+import hashlib
+from contextlib import ExitStack
+from functools import cached_property
+from typing import NamedTuple
+
+from patrec_dask.archive.documents import as_unreadable, draw, open_document
+from patrec_dask.archive.listing import Archive, SourceFile
+from patrec_dask.errors import UnreadableError
+from patrec_dask.export.document import Document
+from patrec_dask.export.formats import file_names
+from patrec_dask.settings import Recognition
+from patrec_dask.store.folder import Folder
+from patrec_dask.store.pictures import pack
+from patrec_dask.store.shards import PageEntry, StoredPage
+
+
+class PageToRead(NamedTuple):
+    file: SourceFile
+    number: int
+    page_count: int
+
+
+class OpenFile:
+    """The file last asked for stays open, as its next page is likely to be wanted."""
+
+    _last: "OpenFile | None" = None
+
+    def __init__(self, archive: Archive, file: SourceFile) -> None:
+        self.key = archive.location, file
+        with ExitStack() as stack:
+            self.stream = stack.enter_context(archive.open(file.path))
+            self.document = open_document(self.stream)
+            self._closing = stack.pop_all()
+
+    @classmethod
+    def of(cls, archive: Archive, file: SourceFile) -> "OpenFile":
+        if not cls._last or cls._last.key != (archive.location, file):
+            cls.close()
+            cls._last = cls(archive, file)
+        return cls._last
+
+    @classmethod
+    def close(cls) -> None:
+        if cls._last:
+            cls._last._closing.close()
+        cls._last = None
+
+    @cached_property
+    def checksum(self) -> str:
+        with as_unreadable():
+            self.stream.seek(0)
+            return hashlib.file_digest(self.stream, "sha256").hexdigest()  # type: ignore[arg-type]
+
+
+def count_pages(archive: Archive, file: SourceFile) -> int:
+    return len(OpenFile.of(archive, file).document)
+
+
+def read_stored_page(archive: Archive, task: PageToRead, settings: Recognition) -> StoredPage:
+    from patrec_dask.recognise.files import read_page
+
+    file, source = task.file, OpenFile.of(archive, task.file)
+    checksum = source.checksum
+    read = read_page(source.document, task.number, settings)
+    page = read.page
+    entry = PageEntry(
+        *(file.path, task.number, file.size, file.modified, checksum, task.page_count),
+        *(page.width, page.height, page.finding.name),
+        *(len(page.regions), len(page.lines), len(page.glyphs)),
+    )
+    return StoredPage(entry, page, pack(read.pictures), read.embeddings)
+
+
+def write_pdf(archive: Archive, document: Document, out: Folder) -> None:
+    from patrec_dask.export.pdf.searchable import write_searchable_pdf
+
+    source = _unchanged(archive, document.shelved[0].entry)
+    with out.writing(*file_names("pdf", document.file)) as target:
+        write_searchable_pdf(document, source.document, source.stream, target)
+
+
+def draw_page(archive: Archive, entry: PageEntry, longest_side: int) -> bytes:
+    """A page as a JPEG for people to look at."""
+    from patrec_dask.report.pictures import as_jpeg
+
+    return as_jpeg(draw(_unchanged(archive, entry).document, entry.number).pixels, longest_side)
+
+
+def _unchanged(archive: Archive, entry: PageEntry) -> OpenFile:
+    source = OpenFile.of(archive, entry.source)
+    if source.checksum != entry.checksum:
+        OpenFile.close()
+        raise UnreadableError("has changed since it was read; run again")
+    return source

@@ -1,0 +1,89 @@
+"""Plan: count the pages that have to be read, and cut them into shards."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from patrec_dask.archive.listing import Archive, SourceFile
+from patrec_dask.errors import UnreadableError
+from patrec_dask.stages.changes import Changes
+from patrec_dask.stages.opening import PageToRead, count_pages
+from patrec_dask.stages.run import Run
+from patrec_dask.stages.runtime.dispatch import each_result, thread_count
+from patrec_dask.stages.runtime.isolation import isolated
+from patrec_dask.stages.runtime.progress import progress
+from patrec_dask.store.catalogue import Failure
+
+SHARD_PAGES = 32
+FILES_A_TASK = 256
+
+Item = TypeVar("Item")
+
+
+class Plan:
+    def __init__(
+        self, changes: Changes, shards: list[Sequence[PageToRead]], failures: list[Failure]
+    ) -> None:
+        self.changes = changes
+        self.shards = shards
+        self.failures = failures  # files that would not open
+
+
+def plan(run: Run) -> Plan:
+    with run.stage("plan"):
+        changes = Changes.find(run.job)
+        changes.refuse_if_harmful()
+        run.out.claim(run.archive.name)
+        run.out.keep_note(
+            "settings",
+            run.settings.model_dump(
+                mode="json",
+                exclude_defaults=True,
+                exclude={"scheduler", "relearn", "allow_removals"},
+            ),
+        )
+
+        counts = _count_all(run, changes.added + changes.outdated)
+        missing = dict(changes.unfinished())
+        pages: list[PageToRead] = []
+        failures = [
+            Failure(folder, 1, f"the folder cannot be listed ({cause}); get the right to read it")
+            for folder, cause in changes.listing.closed_folders.items()
+        ]
+        for file in changes.listing.files:
+            count = counts.get(file) or changes.page_counts[file.path]
+            if isinstance(count, UnreadableError):
+                failures.append(Failure(file.path, 1, str(count)))
+            else:
+                numbers = range(1, count + 1) if file in counts else missing.get(file, ())
+                pages += [PageToRead(file, number, count) for number in numbers]
+        return Plan(changes, list(batches(pages, SHARD_PAGES, thread_count(run.client))), failures)
+
+
+def batches(items: Sequence[Item], largest: int, workers: int) -> Iterator[Sequence[Item]]:
+    """Even runs of at most `largest` items; smaller ones if there would not be two a worker."""
+    count = min(len(items), max(-(-len(items) // largest), 2 * workers))
+    return (items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count))
+
+
+def _count_all(run: Run, files: list[SourceFile]) -> dict[SourceFile, int | UnreadableError]:
+    counts: dict[SourceFile, int | UnreadableError] = {}
+    tasks = batches(files, FILES_A_TASK, thread_count(run.client))
+    with progress("Opening", len(files), "files") as advance:
+        for batch, found in each_result(
+            run.client, _open_files, tasks, run.archive, run.settings.page_seconds
+        ):
+            counts.update(zip(batch, found, strict=True))
+            advance(len(batch))
+    return counts
+
+
+def _open_files(
+    files: Sequence[SourceFile], archive: Archive, seconds: float
+) -> list[int | UnreadableError]:
+    counts: list[int | UnreadableError] = []
+    for file in files:
+        try:
+            counts.append(isolated(seconds, count_pages, archive, file))
+        except UnreadableError as error:
+            counts.append(error)
+    return counts

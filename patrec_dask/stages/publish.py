@@ -1,0 +1,188 @@
+"""Close the run: `pages.csv`, `summary.json`, the search index and the morning's report."""
+
+import heapq
+import io
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from patrec_dask import __version__
+from patrec_dask.archive.listing import OUT_MARK, Archive
+from patrec_dask.archive.locations import natural_key, printable
+from patrec_dask.errors import UnreadableError
+from patrec_dask.export.tables import as_cell, write_table
+from patrec_dask.page import Finding, Status
+from patrec_dask.report.morning import WorstPage, morning_report
+from patrec_dask.report.pictures import as_jpeg, facsimile
+from patrec_dask.search.index import update_index
+from patrec_dask.stages.classify import Outcomes
+from patrec_dask.stages.extract import Extraction
+from patrec_dask.stages.opening import draw_page
+from patrec_dask.stages.run import Run
+from patrec_dask.stages.runtime.dispatch import each_result
+from patrec_dask.stages.runtime.isolation import isolated
+from patrec_dask.store.catalogue import Shelved
+from patrec_dask.store.generations import Generation, generation_numbers
+from patrec_dask.store.out import Out
+from patrec_dask.store.pictures import unpack
+from patrec_dask.store.verdicts import Results, verdict_path
+
+PAGE_COLUMNS = (
+    "file",
+    "page",
+    "status",
+    "reason",
+    "confidence",
+    "words",
+    "glyphs",
+    "group",
+    "duplicate_of",
+)
+WORST_PAGES = 6
+PREVIEWS = f"{OUT_MARK}/previews"
+PREVIEW_SIDE = 1100
+
+Summary = dict[str, Any]
+
+
+def publish(
+    run: Run,
+    extraction: Extraction,
+    generation: Generation,
+    outcomes: Outcomes,
+    without_pdf: dict[str, str],
+) -> Summary:
+    out, catalogue = run.out, extraction.catalogue
+    with run.stage("publish"):
+        table = io.StringIO()
+        write_table(table, PAGE_COLUMNS, _page_rows(extraction, outcomes))
+        out.update("pages.csv", table.getvalue().encode())
+        out.keep_note(
+            "published",
+            {
+                "generation": generation.number,
+                "identity": generation.identity,
+                "shards": sorted(catalogue.shards),
+            },
+        )
+        for older in generation_numbers(out)[:-1]:
+            out.remove_tree(verdict_path(older))
+        if out.is_local:
+            update_index(out)
+        worst = _worst_pages(run, extraction, generation, outcomes)
+
+    summary = _summarise(run, extraction, generation, outcomes, without_pdf)
+    confidences = [
+        o.confidence for own in outcomes.values() for o in own if o.confidence is not None
+    ]
+    out.write(
+        "report.html",
+        morning_report(summary, extraction.failures, worst, confidences, generation).encode(),
+    )
+    out.write("summary.json", json.dumps(summary, indent=2, ensure_ascii=False).encode())
+    return summary
+
+
+def _page_rows(extraction: Extraction, outcomes: Outcomes) -> Iterator[tuple[object, ...]]:
+    def of_stored(page: Shelved) -> tuple[Any, ...]:
+        status, finding, confidence, words = outcomes[page.shard][page.place]
+        return *page.entry.key, status, Finding[finding], confidence, words, page.entry.glyphs
+
+    def place(row: tuple[Any, ...]) -> tuple[str, int]:
+        return natural_key(row[0]), row[1]
+
+    failed = (
+        (f.file, f.number, Status.FAILED, as_cell(f.reason), None, 0, 0)
+        for f in extraction.failures
+    )
+    for file, *rest in heapq.merge(
+        map(of_stored, extraction.catalogue.pages), sorted(failed, key=place), key=place
+    ):
+        yield as_cell(file), *rest, None, None
+
+
+def _summarise(
+    run: Run,
+    extraction: Extraction,
+    generation: Generation,
+    outcomes: Outcomes,
+    without_pdf: dict[str, str],
+) -> Summary:
+    pages = [outcome for own in outcomes.values() for outcome in own]
+    read, failed = sum(page.is_read for page in pages), len(extraction.failures)
+    findings = Counter(page.finding.lower() for page in pages if Finding[page.finding])
+    return {
+        "version": __version__,
+        "archive": printable(run.archive.name),
+        "out": printable(run.out.name),
+        "pages": {
+            "found": len(pages) + failed,
+            "read": read,
+            "blank": len(pages) - read,
+            "failed": failed,
+            "reused": extraction.reused,
+        },
+        "flagged": dict(sorted(findings.items())),
+        "passed_over": {
+            printable(kind): count for kind, count in sorted(extraction.passed_over.items())
+        },
+        "without_pdf": {
+            printable(file): printable(why) for file, why in sorted(without_pdf.items())
+        },
+        "words": sum(page.words for page in pages),
+        "glyphs": sum(page.entry.glyphs for page in extraction.catalogue.pages),
+        "clusters": len(generation.model.atlas) if generation.model else 0,
+        "generation": generation.number,
+        "classifier": {
+            "accuracy": generation.scores.accuracy,
+            "held_out_pages": generation.scores.pages,
+            "held_out_glyphs": generation.scores.glyphs,
+        },
+        "remark": generation.remark,
+        "formats": [*dict.fromkeys(run.settings.export)],
+        "seconds": {stage: round(seconds, 2) for stage, seconds in run.seconds.items()},
+    }
+
+
+def _worst_pages(
+    run: Run, extraction: Extraction, generation: Generation, outcomes: Outcomes
+) -> list[WorstPage]:
+    def badness(page: Shelved) -> float:
+        confidence = outcomes[page.shard][page.place].confidence
+        return 0.5 if confidence is None else 1 - confidence
+
+    scanned = (
+        p
+        for p in extraction.catalogue.pages
+        if outcomes[p.shard][p.place].is_read and p.entry.finding != Finding.BORN_DIGITAL.name
+    )
+    worst = heapq.nlargest(WORST_PAGES, scanned, key=badness)
+    for name in set(run.out.children(PREVIEWS)) - {_preview_name(page) for page in worst}:
+        run.out.remove(f"{PREVIEWS}/{name}")
+    # A run that had no page to read opens no scan for its report either.
+    archive = run.archive if extraction.reused < len(extraction.catalogue.pages) else None
+    shared = archive, run.out, generation.number, run.settings.page_seconds
+    shown = dict(each_result(run.client, _show_page, worst, *shared))
+    return [shown[page] for page in worst]
+
+
+def _show_page(
+    shelved: Shelved, archive: Archive | None, out: Out, generation: int, seconds: float
+) -> WorstPage:
+    shard = Results(out, generation).shard(shelved.shard)
+    final, name = shard.final_page(shelved.place), f"{PREVIEWS}/{_preview_name(shelved)}"
+    picture = out.read(name)
+    if not picture and archive:
+        with suppress(UnreadableError):
+            picture = isolated(seconds, draw_page, archive, shelved.entry, PREVIEW_SIDE)
+            out.write(name, picture)
+    picture = picture or as_jpeg(
+        facsimile(final.page, unpack(shard.stored.pictures[final.rows])), PREVIEW_SIDE
+    )
+    return WorstPage(shelved.entry.file, shelved.entry.number, final.page, picture)
+
+
+def _preview_name(page: Shelved) -> str:
+    return f"{page.entry.checksum[:20]}-{page.entry.number}.jpg"

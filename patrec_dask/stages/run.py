@@ -1,0 +1,101 @@
+"""What every stage of one run is given."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from patrec_dask.archive.listing import Archive
+from patrec_dask.errors import DamagedError, StoreError, UsageError
+from patrec_dask.learn.lexicon import read_word_list
+from patrec_dask.reader import SHIPPED_READER
+from patrec_dask.settings import Settings, fingerprint
+from patrec_dask.store.groups import remove_group
+from patrec_dask.store.lease import Lease, hold_lease
+from patrec_dask.store.out import Out
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+# Raise this when a change to the code should make archives be read again.
+RECOGNITION_VERSION = 1
+
+log = logging.getLogger(__name__)
+
+
+class Job:
+    """An archive, an OUT and settings that have been checked, before any work starts."""
+
+    def __init__(self, archive: str, out: str, settings: Settings) -> None:
+        self.archive, self.out = Archive(archive), Out(out)
+        if self.out.location == self.archive.location:
+            raise UsageError(f"{self.out.name} is the archive itself; give --out another folder.")
+        self.out.refuse_if_foreign()
+        self.settings = settings
+        words = settings.learning.word_list
+        self.word_list = read_word_list(words) if words else []
+        self.recipe = self._recipe()
+
+    @classmethod
+    def of_last_run(cls, out: Out) -> "Job":
+        return cls(out.facts()["archive"], out.location, Settings(**out.note("settings")))
+
+    def refuse_if_empty(self) -> None:
+        """A quick look, which spares the wait for a cluster that would have nothing to do."""
+        settings = self.settings
+        self.archive.list(settings.include, settings.exclude, self.out.location, most=1)
+
+    @property
+    def families(self) -> list[str]:
+        """The families of features to store. The embedding cannot be made later, so it always is."""
+        return [*dict.fromkeys(("embedding", *self.settings.recognition.features))]
+
+    def _recipe(self) -> str:
+        recognition = self.settings.recognition
+        reader = recognition.reader or SHIPPED_READER
+        if recognition.reader:
+            from patrec_dask.reader.model import load_reader
+
+            load_reader(reader)
+        checksum = hashlib.sha256(reader.read_bytes()).hexdigest()
+        # Only what differs from the defaults counts, so a new setting does not outdate every page.
+        choices = recognition.model_dump(include={"cleaning", "layout"}, exclude_defaults=True)
+        return fingerprint(RECOGNITION_VERSION, checksum, choices)
+
+
+class Run:
+    def __init__(self, job: Job, client: "Client", lease: Lease) -> None:
+        self.job, self.client, self._lease = job, client, lease
+        self.archive, self.out, self.settings = job.archive, job.out, job.settings
+        self.seconds: dict[str, float] = {}
+        self._discarded: set[str] = set()
+
+    def discard(self, damage: DamagedError) -> None:
+        """Drop a part of the store that proved damaged when read, so that it is made again."""
+        if (path := damage.args[0]) in self._discarded:
+            raise StoreError(
+                f"{self.out.name}/{path} is damaged as soon as it is written; check the storage."
+            )
+        log.warning("%s is damaged, so it will be made again", path)
+        self._discarded.add(path)
+        remove_group(self.out, path)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        from patrec_dask.stages.runtime.dispatch import cluster_errors_explained
+
+        self._lease.check()
+        started = time.monotonic()
+        with cluster_errors_explained(self.client):
+            yield
+        self.seconds[name] = self.seconds.get(name, 0) + time.monotonic() - started
+
+
+@contextmanager
+def start_run(job: Job) -> Iterator[Run]:
+    from patrec_dask.stages.runtime.connection import connect
+
+    with hold_lease(job.out) as lease, connect(job.settings) as client:
+        yield Run(job, client, lease)

@@ -1,0 +1,1 @@
+"""How work is run: on which cluster, watched by whom, and safe from what."""
