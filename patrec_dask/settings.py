@@ -73,6 +73,8 @@ class Learning(_Choices):
     """How the hierarchy joins clusters."""
     word_list: Path | None = None
     """A UTF-8 text file of words and names that the archive is likely to hold."""
+    model: Path | None = None
+    """A model that was taught on another archive, from `patrec model export`. OUT keeps it."""
     seed: int = Field(0, ge=0, lt=2**32)
     """Fixes every random choice."""
 
@@ -81,7 +83,7 @@ class Settings(_Choices):
     export: tuple[Format, ...] = Field(("txt",), min_length=1)
     """The formats to write."""
     clusters: int | None = Field(None, ge=1, le=4096)
-    """The number of glyph clusters. Left empty, it grows with the archive, up to 1,000."""
+    """The number of glyph clusters. Left empty: as last asked, or by the archive's size."""
     workers: int | None = Field(None, ge=1, le=1024)
     """Processes on this machine. Left empty, one for each core."""
     scheduler: str | None = None
@@ -128,7 +130,7 @@ def fingerprint(*parts: object) -> str:
 
 def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
     """Paths in a settings file start from that file."""
-    for table, key in (("recognition", "reader"), ("learning", "word_list")):
+    for table, key in (("recognition", "reader"), ("learning", "word_list"), ("learning", "model")):
         if isinstance(values.get(table), dict) and isinstance(values[table].get(key), str):
             values[table][key] = (folder / Path(values[table][key]).expanduser()).resolve()
 

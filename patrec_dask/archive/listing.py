@@ -28,7 +28,30 @@ from patrec_dask.archive.locations import (
 from patrec_dask.errors import UnreadableError, UsageError
 
 SCAN_SUFFIXES = frozenset(
-    [".tif", ".tiff", ".btf", ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".j2k", ".jpx", ".jpf", ".webp", ".bmp", ".gif", ".pbm", ".pgm", ".ppm", ".pnm", ".pdf", ".djvu", ".djv"]
+    [
+        ".tif",
+        ".tiff",
+        ".btf",
+        ".png",
+        ".jpg",
+        ".jpeg",
+        ".jpe",
+        ".jfif",
+        ".jp2",
+        ".j2k",
+        ".jpx",
+        ".jpf",
+        ".webp",
+        ".bmp",
+        ".gif",
+        ".pbm",
+        ".pgm",
+        ".ppm",
+        ".pnm",
+        ".pdf",
+        ".djvu",
+        ".djv",
+    ]
 )
 OUT_MARK = ".patrec"  # a folder that holds this is some run's OUT
 _SYSTEM_FOLDERS = {"@eaDir", "__MACOSX", "#recycle", "#snapshot", "$RECYCLE.BIN", "lost+found"}

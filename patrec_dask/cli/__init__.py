@@ -7,7 +7,7 @@ import sys
 import typer
 
 from patrec_dask import __version__
-from patrec_dask.cli import pages, results, running, teaching
+from patrec_dask.cli import labels, models, pages, results, running, teaching
 from patrec_dask.errors import PatrecError
 
 app = typer.Typer(
@@ -20,12 +20,14 @@ app = typer.Typer(
 for panel, commands in {
     "Read": (running.run, pages.read, running.status, pages.inspect),
     "Use the results": (results.search, results.glyphs, results.score),
-    "Teach": (teaching.train_reader,),
+    "Teach": (teaching.label, running.apply, teaching.tune, teaching.train_reader),
 }.items():
     for command in commands:
         # Whatever is typed after `search` is a query, even if it starts with a dash.
         leniency = {"ignore_unknown_options": command is results.search}
         app.command(rich_help_panel=panel, context_settings=leniency)(command)
+app.add_typer(labels.app, name="labels", rich_help_panel="Teach")
+app.add_typer(models.app, name="model", rich_help_panel="Teach")
 
 
 @app.callback(invoke_without_command=True)

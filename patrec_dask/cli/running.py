@@ -2,8 +2,10 @@
 
 import logging
 import os
+import pkgutil
 import shlex
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -35,6 +37,12 @@ def run(
     ] = False,
     clusters: Annotated[
         int | None, typer.Option(metavar="K", help="Glyph clusters.", rich_help_panel=_MORE)
+    ] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A model taught on another archive.", rich_help_panel=_MORE
+        ),
     ] = None,
     scheduler: Annotated[
         str | None,
@@ -73,13 +81,27 @@ def run(
         relearn=relearn or None,
         allow_removals=allow_removals or None,
     )
+    if model:
+        learning = settings.learning.model_copy(update={"model": model.resolve()})
+        settings = settings.model_copy(update={"learning": learning})
     job = Job(archive, out, settings)
     if dry_run:
         _show_what_is_due(job)
         return
-    summary = run_flow(job)
-    _show_summary(summary, job)
-    raise typer.Exit(SOME_FAILED * bool(summary["pages"]["failed"] or summary["without_pdf"]))
+    run_flow(
+        job, "process_archive.process_archive", job.archive.location, job.out.location, settings
+    )
+
+
+def apply(out: Out) -> None:
+    """Run again with the archive and settings of the last run, as after new labels."""
+    from patrec_dask.stages.run import Job
+    from patrec_dask.store.out import Out
+
+    job = Job.of_last_run(Out.existing(out))
+    run_flow(
+        job, "process_archive.process_archive", job.archive.location, job.out.location, job.settings
+    )
 
 
 def status(out: Out) -> None:
@@ -115,7 +137,8 @@ def status(out: Out) -> None:
         typer.echo(f"What is stale cannot be told. {error}")
 
 
-def run_flow(job: "Job") -> dict[str, Any]:
+def run_flow(job: "Job", flow: str, *parameters: object) -> None:
+    """Run a flow, named as `module.function`, and end the command with its summary."""
     from patrec_dask.store.lease import refuse_if_held
 
     job.refuse_if_empty()
@@ -128,18 +151,15 @@ def run_flow(job: "Job") -> dict[str, Any]:
         from patrec_dask.flows.embedded import prefect_server
 
         with prefect_server():
-            from patrec_dask.flows.process_archive import process_archive
-
-            summary: dict[str, Any] = process_archive(
-                job.archive.location, job.out.location, job.settings
-            )
-            return summary
+            summary = pkgutil.resolve_name(f"patrec_dask.flows.{flow}")(*parameters)
     except BaseException as error:
         if not isinstance(error, KeyboardInterrupt) and type(error).__name__ != "TerminationSignal":
             raise
         raise RunStoppedError(
             "Stopped. Finished pages are kept: run the same command again to carry on."
         ) from None
+    _show_summary(summary, job)
+    raise typer.Exit(SOME_FAILED * bool(summary["pages"]["failed"] or summary["without_pdf"]))
 
 
 def _show_summary(summary: Mapping[str, Any], job: "Job") -> None:

@@ -1,11 +1,41 @@
 """Commands that teach patrec to read better."""
 
+import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from patrec_dask.cli.options import Out
+from patrec_dask.cli.running import run_flow
 from patrec_dask.errors import UsageError
+
+
+def label(
+    out: Out,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 0,
+    host: Annotated[
+        str, typer.Option(help="Beyond loopback, set PATREC_PASSWORD too.")
+    ] = "127.0.0.1",
+    browser: Annotated[bool, typer.Option(help="Open the pages in a browser.")] = True,
+) -> None:
+    """Name the archive's letter shapes and correct lines, in the browser."""
+    from patrec_dask.web.server import serve
+
+    serve(out, host, port, os.environ.get("PATREC_PASSWORD"), browser and os.isatty(1))
+
+
+def tune(
+    out: Out, steps: Annotated[int, typer.Option(min=1, help="How long to train.")] = 3000
+) -> None:
+    """Tune the reader on the labels, and read the archive again with it."""
+    from patrec_dask.stages.run import Job
+    from patrec_dask.store.out import Out
+
+    _require_training_extra()
+    job = Job.of_last_run(Out.existing(out))
+    run_flow(job, "tune_reader.tune_archive_reader", job.out.location, steps)
 
 
 def train_reader(
@@ -39,10 +69,13 @@ def train_reader(
     rate: Annotated[float, typer.Option(min=0, help="The peak learning rate.")] = 0.0013,
 ) -> None:
     """Train a line reader, on a GPU if there is one. Run it again to resume."""
-    try:
-        from patrec_dask.reader.training.recipe import Recipe, train
-    except ModuleNotFoundError as error:
-        raise UsageError(
-            f"Training needs {error.name}; install patrec with its `train` extra."
-        ) from error
+    _require_training_extra()
+    from patrec_dask.reader.training.recipe import Recipe, train
+
     typer.echo(train(Recipe(fonts, lines or [], prose, start, steps, rows, rate), out))
+
+
+def _require_training_extra() -> None:
+    for module in ("torch", "onnx", "wordfreq"):
+        if not find_spec(module):
+            raise UsageError(f"Training needs {module}; install patrec with its `train` extra.")

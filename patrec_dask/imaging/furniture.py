@@ -1,5 +1,7 @@
 """Ink that is not writing: rules, boxes, scanner borders, punch holes and black bands."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -10,21 +12,28 @@ from patrec_dask.page import Mask
 Stats = NDArray[np.int32]  # a row of x, y, width, height and area for each component
 
 
-def find_rules(ink: Mask, letter_size: float, upright: bool) -> Mask:
-    """Long thin strokes, which may lean a little: rules, underlines and the sides of boxes."""
-    length, girth = round(letter_size * (5 if upright else 7)), round(0.7 * letter_size)
+def find_rules(ink: Mask, stats: Stats, letter_size: float, upright: bool) -> Mask:
+    """Long thin strokes, which may lean or be broken: rules, underlines and the sides of boxes."""
 
-    def along(mask: Mask, operation: int, long: int, short: int) -> Mask:
-        return morph_mask(mask, operation, *((long, short) if upright else (short, long)))
+    def along(mask: Mask, operation: int, long: float, short: float) -> Mask:
+        sides = (long, short) if upright else (short, long)
+        return morph_mask(mask, operation, *map(round, sides))
 
+    lengths, girths = stats[:, [3, 2] if upright else [2, 3]].T
     # Thickened, the feet of a word's letters would join into a rule; their stems do not.
-    strokes = along(
-        along(ink, cv2.MORPH_DILATE, 1, 3) if upright else ink, cv2.MORPH_OPEN, length, 1
+    strokes = along(ink, cv2.MORPH_DILATE, 1, 3) if upright else ink
+    strokes = along(strokes, cv2.MORPH_OPEN, letter_size * (5 if upright else 7), 1)
+    strokes &= ~along(strokes, cv2.MORPH_OPEN, 1, 0.7 * letter_size + 2 * upright)
+
+    dashes = strokes.copy()
+    for x, y, width, height, _ in stats[
+        (girths < 0.33 * letter_size) & (lengths > 2 * girths)
+    ].tolist():
+        dashes[y : y + height, x : x + width] = True
+    dashes = along(along(dashes, cv2.MORPH_DILATE, 1, 3), cv2.MORPH_CLOSE, 0.6 * letter_size, 1)
+    return along(strokes, cv2.MORPH_DILATE, 3, 3) | along(
+        dashes, cv2.MORPH_OPEN, 9 * letter_size, 1
     )
-    if not strokes.any():
-        return strokes
-    thin = strokes & ~along(strokes, cv2.MORPH_OPEN, 1, girth + 2 * upright)
-    return along(thin, cv2.MORPH_DILATE, 3, 3)
 
 
 def is_border(stats: Stats, shape: tuple[int, ...], letter_size: float) -> Mask:
@@ -56,9 +65,22 @@ def find_black_bands(
         slab = (labels[y : y + height, x : x + width] == index + 1).view(np.uint8)
         contours, _ = cv2.findContours(slab, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE, offset=(x, y))
         outline, *holes = sorted(contours, key=cv2.contourArea, reverse=True)
-        letters = [hole for hole in holes if cv2.boundingRect(hole)[3] > 0.5 * letter_size]
         enclosed = cv2.contourArea(outline)
         is_panel = enclosed > 0.85 * cv2.contourArea(cv2.convexHull(outline))
-        if len(letters) >= 3 and is_panel and area > 0.55 * enclosed:
+        if is_panel and 0.55 < area / enclosed < 0.985 and _are_letters(holes, letter_size):
             outlines.append(np.asarray(outline, np.int32))
     return outlines
+
+
+def _are_letters(holes: Sequence[np.ndarray], letter_size: float) -> bool:
+    """The white in a dark photograph comes in all sizes; letters are much alike."""
+    _, _, widths, heights = np.array([cv2.boundingRect(hole) for hole in holes]).reshape(-1, 4).T
+    is_tall = heights > 0.5 * letter_size
+    if is_tall.sum() < 3:
+        return False
+    is_alike = np.abs(np.log(heights / np.median(heights[is_tall]))) < 0.6
+    return bool(
+        is_alike.mean() > 0.5
+        and widths[is_alike].sum() > 0.7 * widths.sum()
+        and heights.max() < 6 * np.median(heights[is_tall])
+    )

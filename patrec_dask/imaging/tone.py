@@ -51,10 +51,10 @@ def is_bilevel(grey: Grey) -> bool:
 
 def is_negative(grey: Grey) -> bool:
     """Writing is the thin minority of a page: is it lighter than what surrounds it?"""
-    small = sample(grey, PAPER_SAMPLE_SIDE)
-    around = as_grey(cv2.medianBlur(small, 15))
-    lighter, darker = cv2.subtract(small, around), cv2.subtract(around, small)
-    return cv2.norm(lighter, cv2.NORM_L2SQR) > 1.5 * cv2.norm(darker, cv2.NORM_L2SQR)
+    small = sample(grey, PAPER_SAMPLE_SIDE).astype(np.float32)
+    contrast = small - cv2.blur(small, (21, 21))
+    cubes = contrast * contrast * contrast
+    return bool(cubes.sum() > 0.15 * np.abs(cubes).sum())
 
 
 def estimate_paper(grey: Grey, method: str = "closing") -> Grey:

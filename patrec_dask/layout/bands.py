@@ -10,7 +10,7 @@ from patrec_dask.layout.fragments import Fragments
 from patrec_dask.layout.gutters import Gutter, uncut_links
 from patrec_dask.page import Floats, Integers
 
-WIDEST_SPACE = 3.5  # letter sizes; beyond it, the two sides are read apart
+WIDEST_SPACE = 4.5  # letter sizes; beyond it, the two sides are read apart
 KNOT_SPACING = 9  # letter sizes between the points that a curved baseline is drawn through
 _POWERS = np.arange(5)
 
@@ -33,12 +33,16 @@ def find_bands(
     fragments: Fragments, marks: Boxes, gutters: list[Gutter], size: float, shape: tuple[int, ...]
 ) -> list[Band]:
     """`marks` are all that a line may own, its dots, accents and punctuation included."""
+    # Twice, since long pieces find each other past the broken letters that parted short ones.
+    pieces = _join_neighbours(_join_neighbours(fragments, gutters), gutters)
+    return _claim(_fit(pieces, size), pieces, marks, gutters, size, shape)
+
+
+def _join_neighbours(fragments: Fragments, gutters: list[Gutter]) -> Fragments:
     a, b = uncut_links(fragments, gutters)
     gap = fragments.boxes.left[b] - fragments.boxes.right[a]
     is_near = gap < WIDEST_SPACE * np.maximum(fragments.sizes[a], fragments.sizes[b])
-    pieces = fragments.joined(a[is_near], b[is_near])
-    bands = _fit(pieces, size)
-    return _claim(bands, pieces, marks, gutters, size, shape)
+    return fragments.joined(a[is_near], b[is_near])
 
 
 def _fit(pieces: Fragments, size: float) -> list[Band]:
@@ -125,7 +129,12 @@ def _claim(
         return owners[boxes.y.astype(np.intp), boxes.x.astype(np.intp)].astype(np.int64)
 
     letter_owners = owner_of(pieces.letters)
-    is_taken = (letter_owners != pieces.groups) & (letter_owners >= 0)
+    # Neither a headline nor a few tall marks may swallow a line of small type.
+    counts, sizes = pieces.counts[pieces.groups], pieces.sizes[pieces.groups]
+    is_line = (counts >= 6) & (
+        (pieces.counts[letter_owners] < counts) | (pieces.sizes[letter_owners] > 2.5 * sizes)
+    )
+    is_taken = (letter_owners != pieces.groups) & (letter_owners >= 0) & ~is_line
     is_kept = np.bincount(pieces.groups, is_taken) < 0.6 * pieces.counts
 
     owner = owner_of(marks)

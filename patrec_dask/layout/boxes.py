@@ -54,6 +54,12 @@ class Boxes:
     def y(self) -> Floats:
         return (self.top + self.bottom) / 2
 
+    def hold(self, others: "Boxes") -> Mask:
+        """(self, others): whether each holds the centre of the other, and is the wider."""
+        is_inside = np.abs(self.x[:, None] - others.x) < self.width[:, None] / 2
+        is_inside &= np.abs(self.y[:, None] - others.y) < self.height[:, None] / 2
+        return np.asarray(is_inside & (self.width[:, None] > others.width))
+
     def transposed(self) -> "Boxes":
         return Boxes(self.top, self.left, self.bottom, self.right)
 

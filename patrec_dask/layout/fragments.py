@@ -33,7 +33,8 @@ class Fragments:
     @cached_property
     def are_words(self) -> Mask:
         """Those that are unlikely to be specks, accents or punctuation."""
-        return np.asarray((self.counts >= 3) | (self.boxes.width > 2.2 * self.sizes))
+        is_long = (self.counts >= 3) | (self.boxes.width > 2.2 * self.sizes)
+        return np.asarray(is_long & (self.sizes > 0.6 * np.median(self.letters.height)))
 
     @cached_property
     def links(self) -> tuple[Integers, Integers]:
@@ -47,7 +48,7 @@ class Fragments:
         a, b = nearest(starts, ends, 8)
         low, high = np.minimum(sizes[a], sizes[b]), np.maximum(sizes[a], sizes[b])
         gap, step = boxes.left[b] - boxes.right[a], np.abs(y_left[b] - y_right[a])
-        fits = (high <= 2.1 * low) & (step <= 0.55 * low) & (gap > -2 * low)
+        fits = (high <= 2.1 * low) & (step <= 0.55 * low) & (gap > -3 * low)
         fits &= (boxes.left[b] > boxes.left[a]) & (boxes.right[b] > boxes.right[a])
         a, b, cost = a[fits], b[fits], (np.abs(gap) + 3 * step)[fits]
         # A stray mark must not take the place of the next word, so words link among themselves too.

@@ -8,9 +8,9 @@ import numpy as np
 
 from patrec_dask.layout.bands import Band
 from patrec_dask.layout.boxes import Boxes, cheapest, connect, nearest
-from patrec_dask.layout.gutters import Gutter, Parts
+from patrec_dask.layout.gutters import Gutter, Parts, are_parted
 from patrec_dask.layout.survey import Survey
-from patrec_dask.page import Floats, Integers, Mask, RegionKind
+from patrec_dask.page import Floats, Integers, RegionKind
 
 Row = list[int]  # bands from left to right
 
@@ -42,7 +42,7 @@ def arrange(bands: list[Band], texts: list[str], survey: Survey) -> tuple[list[R
     blocks = _blocks(rows, dividers)
     outlines = Boxes.from_rows([_outline(rows.boxes[block]) for block in blocks])
     regions = []
-    for index in _reading_order(outlines, dividers, rows.boxes, body):
+    for index in _reading_order(outlines, dividers, body):
         block = blocks[index]
         text = " ".join(texts[band] for row in block for band in rows.members[row])
         kind = _kind(block, text, rows, survey, body)
@@ -80,8 +80,8 @@ def _rows(
     )
     low, high = np.minimum(ascents[a], ascents[b]), np.maximum(ascents[a], ascents[b])
     gap = boxes.left[b] - boxes.right[a]
-    fits = (np.abs(left_y[b] - right_y[a]) < 0.6 * low) & (high < 2 * low) & (gap > -2 * low)
-    fits &= (boxes.x[b] > boxes.x[a]) & ~_are_parted(boxes[a], boxes[b], dividers)
+    fits = (np.abs(left_y[b] - right_y[a]) < 0.6 * low) & (high < 2 * low) & (gap > -6 * low)
+    fits &= (boxes.x[b] > boxes.x[a]) & ~are_parted(boxes[a], boxes[b], dividers)
     fits &= ~np.isin(a, [*capitals]) & ~np.isin(b, [*capitals])
     a, b, gap = a[fits], b[fits], gap[fits]
     best = cheapest(a, gap)
@@ -106,7 +106,10 @@ def _blocks(rows: _Rows, dividers: list[Gutter]) -> list[Integers]:
     pairs = []
     for place, row in enumerate(order.tolist()):
         near = order[place + 1 : place + 40]
-        near = near[(boxes.left[near] < boxes.right[row]) & (boxes.right[near] > boxes.left[row])]
+        overlap = boxes.right[near].clip(max=boxes.right[row]) - boxes.left[near].clip(
+            boxes.left[row]
+        )
+        near = near[overlap > 0.6 * boxes.width[near].clip(max=boxes.width[row])]
         near = near[boxes.y[near] < boxes.y[near[:1]].sum() + ascents[row]]
         pairs += [(row, below) for below in near.tolist()]
     a, b = np.array(pairs, np.int64).reshape(-1, 2).T
@@ -115,7 +118,9 @@ def _blocks(rows: _Rows, dividers: list[Gutter]) -> list[Integers]:
     fits = (np.bincount(a)[a] == 1) & (np.bincount(b)[b] == 1) & (step < min(1.35 * usual, 4.5))
     fits &= np.abs(np.log(ascents[a] / ascents[b])) < 0.3
     for gutter in dividers:  # a line that spans columns belongs to none of them
-        spans = (boxes.left < gutter.x) & (boxes.right > gutter.x)
+        spans = (boxes.left < gutter.left - 6 * ascents) & (
+            boxes.right > gutter.right + 6 * ascents
+        )
         is_beside = gutter.is_beside(boxes) & ~spans
         fits &= ~(spans[a] & is_beside[b] | spans[b] & is_beside[a])
     groups = connect(len(boxes), a[fits], b[fits])[order]
@@ -123,16 +128,15 @@ def _blocks(rows: _Rows, dividers: list[Gutter]) -> list[Integers]:
     return np.split(grouped, np.cumsum(np.bincount(groups))[:-1])
 
 
-def _reading_order(blocks: Boxes, dividers: list[Gutter], rows: Boxes, body: float) -> list[int]:
+def _reading_order(blocks: Boxes, dividers: list[Gutter], body: float) -> list[int]:
     """Down the page, except that all on the left of a gutter comes before all on its right."""
     overlap = np.minimum.outer(blocks.right, blocks.right) - np.maximum.outer(
         blocks.left, blocks.left
     )
     precedes = (overlap > 2 * body) & (blocks.y[:, None] < blocks.y)
     for gutter in dividers:
-        is_beside = gutter.is_beside(blocks)
-        if gutter.parts is Parts.COLUMNS and gutter.width < 5 * body:  # not the fold of a spread
-            is_beside &= blocks.bottom > _start_of_columns(gutter, rows, body)
+        shared = np.minimum(blocks.bottom, gutter.bottom) - np.maximum(blocks.top, gutter.top)
+        is_beside = (shared > 0.4 * blocks.height) | (shared > 3 * body)
         is_left = blocks.x < gutter.x
         precedes |= np.outer(is_beside & is_left, is_beside & ~is_left) & ~precedes.T
 
@@ -153,13 +157,6 @@ def _reading_order(blocks: Boxes, dividers: list[Gutter], rows: Boxes, body: flo
     return order
 
 
-def _start_of_columns(gutter: Gutter, rows: Boxes, body: float) -> float:
-    """The top of the first row that borders on the gutter. Running heads lie above it."""
-    distance = np.minimum(np.abs(rows.right - gutter.x), np.abs(rows.left - gutter.x))
-    borders = gutter.is_beside(rows) & (distance < gutter.width + body)
-    return float(rows.top[borders].min(initial=gutter.bottom)) if borders.any() else gutter.top
-
-
 def _kind(block: Integers, text: str, rows: _Rows, survey: Survey, body: float) -> RegionKind:
     boxes, ascent = rows.boxes[block], float(np.median(rows.ascents[block]))
     left, top, right, bottom = _outline(boxes)
@@ -173,9 +170,9 @@ def _kind(block: Integers, text: str, rows: _Rows, survey: Survey, body: float) 
             margin = Parts.LEFT_MARGIN if is_left else Parts.RIGHT_MARGIN if is_right else None
             if gutter.parts is margin:
                 return RegionKind.MARGINALIA
-            if gutter.parts is Parts.CELLS and not margin:
-                if np.mean([len(rows.members[row]) > 1 for row in block]) > 0.6:
-                    return RegionKind.TABLE
+            has_cells = np.mean([len(rows.members[row]) > 1 for row in block]) > 0.6
+            if gutter.parts is Parts.CELLS and has_cells and not margin:
+                return RegionKind.TABLE
     pictures = survey.pictures
     is_under = (np.abs(top - pictures.bottom - body) < 3 * body) & (
         np.abs(pictures.x - (left + right) / 2) < pictures.width / 2
@@ -195,12 +192,6 @@ def _paragraphs(block: Integers, rows: _Rows) -> list[Integers]:
     starts = (left[1:-1] > left[:-2] + indent) & (left[1:-1] > left[2:] + indent) & is_full[1:-1]
     cuts = [0, *(np.flatnonzero(starts) + 1).tolist(), len(block)]
     return [block[start:stop] for start, stop in pairwise(cuts)]
-
-
-def _are_parted(first: Boxes, second: Boxes, gutters: list[Gutter]) -> Mask:
-    return np.any(
-        [np.zeros(len(first), bool), *(g.is_between(first, second) for g in gutters)], axis=0
-    )
 
 
 def _outline(boxes: Boxes) -> tuple[float, float, float, float]:

@@ -56,8 +56,12 @@ def survey(marks: Marks, line_finder: str = "chains", remove_furniture: bool = T
 
 def _without_rules(marks: Marks, size: float) -> tuple[Marks, Mask, Mask]:
     """The marks without the rules; a fence along each upright rule; and the level rules."""
-    upright = furniture.find_rules(marks.ink, size, upright=True)
-    level = furniture.find_rules(marks.ink, size, upright=False)
+    upright = furniture.find_rules(marks.ink, marks.stats, size, upright=True)
+    level = furniture.find_rules(marks.ink, marks.stats, size, upright=False)
     fences = morph_mask(upright, cv2.MORPH_DILATE, round(2 * size), round(0.5 * size))
     rules = upright | level
-    return Marks(marks.ink & ~rules) if rules.any() else marks, fences, level
+    # A rule across the page is often broken where it meets those between the columns.
+    unbroken = morph_mask(
+        morph_mask(level, cv2.MORPH_DILATE, 5, 1), cv2.MORPH_CLOSE, 1, round(6 * size)
+    )
+    return Marks(marks.ink & ~rules) if rules.any() else marks, fences, unbroken

@@ -50,5 +50,5 @@ def logical_order(spellings: list[str]) -> list[int]:
             runs_forwards[index] = runs_forwards[index + 1]
     order: list[int] = []
     for forwards, run in groupby(reversed(range(len(kinds))), runs_forwards.__getitem__):
-        order += sorted(run) if forwards else run
+        order += list(run)[:: -1 if forwards else 1]
     return order

@@ -32,7 +32,7 @@ def corrected(
 
     firsts = np.flatnonzero(np.diff(glyphs["line"], prepend=-1))
     boxes = enclosing_boxes(glyphs, firsts)
-    typed = {line: c.text for c in lines if (line := _line_at(c.box, boxes)) is not None}
+    typed = {line: c.text for c in lines if (line := line_at(c.box, boxes)) is not None}
     starts_word = np.ones(len(order), bool)
     for line, (start, stop) in enumerate(pairwise([*firsts.tolist(), len(order)])):
         if is_right_to_left(typed.get(line) or "".join(spellings[start:stop])):
@@ -49,12 +49,13 @@ def corrected(
     return replace(page, glyphs=glyphs, spellings=spellings), order
 
 
-def _line_at(box: Box, lines: Integers) -> int | None:
+def line_at(box: Box, boxes: Integers | Sequence[Box]) -> int | None:
     """The line that overlaps the box most, if they are much the same."""
+    lines = np.reshape(boxes, (-1, 4))
     near, far = (
         np.maximum(lines[:, :2], box[:2]),
         np.minimum(lines[:, :2] + lines[:, 2:], np.add(box[:2], box[2:])),
     )
     shared = (far - near).clip(0).prod(axis=1)
     overlap = shared / (lines[:, 2:].prod(axis=1) + box.width * box.height - shared)
-    return int(overlap.argmax()) if overlap.max() > 0.4 else None
+    return int(overlap.argmax()) if overlap.max(initial=0) > 0.4 else None

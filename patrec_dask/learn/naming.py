@@ -32,6 +32,15 @@ class Lessons:
     is_of_cluster: Mask  # given to a whole cluster, rather than to a glyph that was looked at
     clusters: Integers  # the cluster of this very atlas that it was given to, or -1
 
+    def with_borrowed(self, texts: Texts) -> "Lessons":
+        count = len(texts)
+        return Lessons(
+            np.append(self.texts, texts),
+            np.append(self.sources, np.full(count, Source.ANOTHER_ARCHIVE)),
+            np.append(self.is_of_cluster, np.zeros(count, bool)),
+            np.append(self.clusters, np.full(count, -1)),
+        )
+
 
 @dataclass(frozen=True)
 class Names:

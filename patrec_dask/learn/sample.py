@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from patrec_dask.page import CERTAIN, Floats, Grey, Integers, Mask, Table
 
 SURE = 0.8 * CERTAIN
+BORROWED = -1  # in place of the page, for a glyph of another archive
 
 
 @dataclass(frozen=True)

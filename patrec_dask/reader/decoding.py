@@ -1,6 +1,7 @@
 """From the network's frames to characters, each with its place, its chance and its rival."""
 
 from dataclasses import dataclass, fields
+from itertools import pairwise
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Characters:
         spelled = np.where(self.starts_word, " ", "") + self.code.astype(np.uint32).view("U1")
         edges = np.searchsorted(self.line, np.arange(line_count + 1)).tolist()
         pieces = spelled.tolist()
-        return ["".join(pieces[a:b]).strip() for a, b in zip(edges, edges[1:], strict=False)]
+        return ["".join(pieces[a:b]).strip() for a, b in pairwise(edges)]
 
 
 def decode(frames: Frames, starts: Integers, caution: float = 1) -> Characters:
@@ -61,7 +62,7 @@ def decode(frames: Frames, starts: Integers, caution: float = 1) -> Characters:
         spills = (second[peaks] == BLANK) & (second[beside] == best[peaks])
         own += spills * second_chance[beside] * (1 - own)
     rival_chance = np.minimum(second_chance[peaks], 1 - own)
-    trust = _nothing_missed(frames, spoken, peaks) * own ** (caution - 1)
+    trust = _nothing_missed(frames, spoken, peaks) ** caution * own ** (caution - 1)
     rival = np.where(second[peaks] == SPACE, BLANK, second[peaks])
     return Characters(
         peaks, line, starts_word, best[peaks], own * trust, rival, rival_chance * trust

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from patrec_dask.errors import UsageError
 from patrec_dask.page import Floats, Grey, Integers
-from patrec_dask.reader import SHIPPED_READER
+from patrec_dask.reader import read_reader_file
 from patrec_dask.reader.strips import FRAME, GAP
 
 _OUTPUTS = ("characters", "marks", "embedding")
@@ -29,19 +29,19 @@ class Frames:
 
 
 class Reader:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, model: bytes, name: str = "The model") -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 3
         try:
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
             self._facts: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
             self.alphabet = self._facts["alphabet"]
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise UsageError(
-                f"{path} is not a reader; give a file that `patrec train-reader` made."
+                f"{name} is not a reader; give a file that `patrec train-reader` made."
             ) from error
-        self._code_points = np.array([0, *map(ord, self.alphabet)])
+        self._code_points = np.array([0, *map(ord, self.alphabet), *[0] * 15])  # and spare classes
         # Chances are raised to this power, fitted so that confidences come true.
         self.caution = float(self._facts.get("caution", 1))
 
@@ -70,7 +70,7 @@ class Reader:
 
 @cache
 def load_reader(path: Path | None = None) -> Reader:
-    return Reader(path or SHIPPED_READER)
+    return Reader(read_reader_file(path), str(path))
 
 
 def _best_three(scores: NDArray[np.uint8]) -> tuple[Integers, Floats]:

@@ -15,7 +15,7 @@ GAP = 24  # blank pixels between two lines of a strip
 class Kind(IntEnum):
     """What the network takes a stretch of ink to be."""
 
-    LATIN = 0
+    LATIN = 0  # or any script that the reader was tuned on
     UPSIDE_DOWN = 1
     OTHER_SCRIPT = 2
     NOT_TEXT = 3

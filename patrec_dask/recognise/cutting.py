@@ -9,6 +9,7 @@ from patrec_dask.layout.boxes import Boxes, cheapest
 from patrec_dask.page import Grey, Integers
 from patrec_dask.reader.decoding import BLANK, Characters
 from patrec_dask.reader.strips import FRAME, GAP, Kind
+from patrec_dask.recognise.conventions import apply_conventions, are_strays
 from patrec_dask.recognise.reading import Reading
 from patrec_dask.settings import Layout
 
@@ -22,6 +23,7 @@ class Cutting:
     characters: Characters
     boxes: Boxes  # on the sheet
     pictures: Grey
+    spans: Integers  # its band, and its first and last column in the strip
 
 
 def cut_glyphs(reading: Reading, layout: Layout) -> Cutting:
@@ -39,8 +41,16 @@ def cut_glyphs(reading: Reading, layout: Layout) -> Cutting:
         left, right = glyphs.spans_between(cutter(ink, cuts), ink)
         characters = _characters_within(reading, left, right, layout.words)
     keep = reading.is_text[characters.line]
+    if not reading.is_unknown_script:
+        keep &= ~are_strays(characters)
+        # A word whose first character is dropped starts at its second.
+        characters.starts_word[1:] |= characters.starts_word[:-1] & ~keep[:-1]
     pictures, boxes = glyphs.lift(ink, left[keep], right[keep])
-    return Cutting(characters[keep], reading.strip.to_sheet(boxes), pictures)
+    characters = characters[keep]
+    if not reading.is_unknown_script:
+        characters = apply_conventions(characters, boxes)
+    spans = np.column_stack([characters.line, boxes.left, boxes.right]).astype(np.int64)
+    return Cutting(characters, reading.strip.to_sheet(boxes, characters.line), pictures, spans)
 
 
 def _trimmed(ink: Grey, left: Integers, right: Integers) -> tuple[Integers, Integers]:

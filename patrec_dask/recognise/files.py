@@ -7,18 +7,21 @@ from contextlib import contextmanager
 from patrec_dask.archive.documents import Document, as_unreadable, decode, open_document
 from patrec_dask.errors import UnreadableError
 from patrec_dask.page import Page
+from patrec_dask.reader.model import Reader
 from patrec_dask.recognise.page import Recognised, recognise
 from patrec_dask.settings import Recognition
 
 FilePath = str | os.PathLike[str]
 
 
-def read_page(document: Document, number: int, settings: Recognition) -> Recognised:
+def read_page(
+    document: Document, number: int, settings: Recognition, reader: Reader | None = None
+) -> Recognised:
     decoded = decode(document, number, settings.cleaning.needs_colour)
     return (
         Recognised.of_own_text(decoded)
         if isinstance(decoded, Page)
-        else recognise(decoded, settings)
+        else recognise(decoded, settings, reader)
     )
 
 

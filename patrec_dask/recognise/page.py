@@ -17,6 +17,7 @@ from patrec_dask.page import (
     Finding,
     Floats,
     Grey,
+    Integers,
     Page,
     RegionKind,
     Scan,
@@ -24,8 +25,8 @@ from patrec_dask.page import (
     enclosing_boxes,
     make_table,
 )
-from patrec_dask.reader.model import load_reader
-from patrec_dask.reader.strips import EMBEDDING_SIZE
+from patrec_dask.reader.model import Reader, load_reader
+from patrec_dask.reader.strips import EMBEDDING_SIZE, HEIGHT
 from patrec_dask.recognise.cutting import cut_glyphs
 from patrec_dask.recognise.reading import FAINT, Reading, read_right_way_up
 from patrec_dask.recognise.sheet import Sheet, prepare
@@ -39,18 +40,26 @@ class Recognised:
     page: Page
     pictures: Grey
     embeddings: Grey
+    spans: Integers  # (glyphs, 3): its band, and its first and last column in `strip`
+    strip: Grey
 
     @classmethod
     def of_own_text(cls, page: Page) -> "Recognised":
         """For a page whose glyphs, if it has any, were not cut from a scan."""
         count = len(page.glyphs)
         pictures = np.zeros((count, PICTURE, PICTURE), np.uint8)
-        return cls(page, pictures, np.zeros((count, EMBEDDING_SIZE), np.uint8))
+        return cls(
+            page,
+            pictures,
+            np.zeros((count, EMBEDDING_SIZE), np.uint8),
+            np.zeros((count, 3), np.int64),
+            np.zeros((HEIGHT, 0), np.uint8),
+        )
 
 
-def recognise(scan: Scan, settings: Recognition) -> Recognised:
+def recognise(scan: Scan, settings: Recognition, reader: Reader | None = None) -> Recognised:
     sheet = prepare(scan, settings.cleaning)
-    reading = read_right_way_up(sheet, settings.layout, load_reader(settings.reader))
+    reading = read_right_way_up(sheet, settings.layout, reader or load_reader(settings.reader))
     return record(scan, sheet, reading, settings)
 
 
@@ -98,13 +107,18 @@ def record(scan: Scan, sheet: Sheet, reading: Reading | None, settings: Recognit
     ascents = np.array([bands[row[-1]].ascent for row in rows]) * np.hypot(*to_source.params[:2, 1])
     lines = make_table(LINE, np.column_stack([region_of, *baselines, ascents]).round())
 
-    pictures = _in_source(reading.survey.pictures, to_source, width, height)
+    pictures = reading.survey.pictures  # of which some prove to be the letters of a headline
+    pictures = pictures[~Boxes.from_rows([band.edges for band in bands]).hold(pictures).any(axis=0)]
+    pictures = _in_source(pictures, to_source, width, height)
     page = Page(width, height, _region_table(regions, glyphs, lines, pictures), lines, glyphs)
     if reading.is_unknown_script:
         page.finding = Finding.UNKNOWN_SCRIPT
     elif (page.confidence or 0) < DOUBTFUL_PAGE:
         page.finding = Finding.DOUBTFUL
-    return Recognised(page, cutting.pictures[order], reading.frames.embedding[characters.frame])
+    embeddings = reading.frames.embedding[characters.frame]
+    return Recognised(
+        page, cutting.pictures[order], embeddings, cutting.spans[order], reading.strip.ink
+    )
 
 
 def _in_source(boxes: Boxes, to_source: AffineTransform, width: int, height: int) -> Floats:

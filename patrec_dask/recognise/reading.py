@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from patrec_dask.layout.boxes import Boxes
 from patrec_dask.layout.glyphs import inked_columns
 from patrec_dask.layout.survey import Survey, survey
 from patrec_dask.page import Floats, Mask
@@ -54,8 +55,15 @@ class Reading:
     @cached_property
     def is_unknown_script(self) -> bool:
         ink, paper = self.sheet.tones
-        is_enough = self.evidence[:, Kind.OTHER_SCRIPT].sum() > 60 and paper - ink > FAINT
-        return bool(is_enough and self.share(Kind.LATIN) < 0.5)
+        if paper - ink <= FAINT:
+            return False
+        if self.evidence[:, Kind.OTHER_SCRIPT].sum() > 60 and self.share(Kind.LATIN) < 0.5:
+            return True
+        # Handwriting passes for Latin, but cannot be read.
+        is_writing = (self.evidence[:, Kind.NOT_TEXT] < 0.3 * self.evidence.sum(axis=1))
+        is_writing &= np.bincount(self.characters.line, minlength=len(is_writing)) >= 6
+        chances = self.characters.chance[is_writing[self.characters.line]]
+        return bool(len(chances) > 60 and chances.mean() < 0.68)
 
     @cached_property
     def is_text(self) -> Mask:
@@ -63,8 +71,10 @@ class Reading:
         shares = self.evidence / self.evidence.sum(axis=1, keepdims=True).clip(1e-9)
         letters = np.array([sum(map(str.isalnum, text)) for text in self.texts])
         size = np.array([band.ascent for band in self.survey.bands]) / self.survey.size
+        is_latin = (shares[:, Kind.LATIN] > 0.85) & (size > 0.9)
         is_writing = (shares[:, Kind.NOT_TEXT] < 0.5) & ((size > 0.7) | (letters > 3))
         needed = np.interp(letters, (1, 2, 4, 12, 30), (0.9, 0.8, 0.72, 0.6, 0.4))
+        needed = np.where(self._in_picture, np.where(letters < 4, 1, 0.85), needed - 0.2 * is_latin)
         is_read = (letters > 0) & (self.confidences > needed) & (self._darkness > 0.5)
         if self.is_unknown_script:
             is_read |= np.array([band.letters for band in self.survey.bands]) >= 3
@@ -76,6 +86,11 @@ class Reading:
     def merit(self) -> float:
         """How much was read as upright Latin, to compare two ways up of one page."""
         return float(self.evidence[:, Kind.LATIN] @ (self.confidences**2 * self.is_text))
+
+    @property
+    def _in_picture(self) -> Mask:
+        bands = Boxes.from_rows([band.edges for band in self.survey.bands])
+        return self.survey.pictures.hold(bands).any(axis=0)
 
     @property
     def _is_faint(self) -> bool:

@@ -27,13 +27,16 @@ SIDE_ROOM = 0.15  # of its ascent
 class Strip:
     ink: Grey  # 255 for full ink
     starts: Integers  # the column where each band starts
+    stops: Integers
     # For points along the strip: column; x and y on the sheet of its top; sheet pixels a row.
     knots: Floats
 
-    def to_sheet(self, boxes: Boxes) -> Boxes:
+    def to_sheet(self, boxes: Boxes, bands: Integers) -> Boxes:
         columns, x, y, scales = self.knots
-        top, scale = np.interp(boxes.x, columns, y), np.interp(boxes.x, columns, scales)
-        left, right = (np.interp(edge, columns, x) for edge in (boxes.left, boxes.right))
+        first, last = self.starts[bands], self.stops[bands]
+        middle, *edges = (edge.clip(first, last) for edge in (boxes.x, boxes.left, boxes.right))
+        top, scale = np.interp(middle, columns, y), np.interp(middle, columns, scales)
+        left, right = (np.interp(edge, columns, x) for edge in edges)
         return Boxes(left, top + boxes.top * scale, right, top + boxes.bottom * scale)
 
 
@@ -48,7 +51,9 @@ def cut_strip(sheet: Sheet, bands: list[Band]) -> Strip:
     )
     for start, own in zip(starts, knots, strict=True):
         own[0] += start
-    return Strip(strip, starts, np.concatenate(knots, axis=1))
+    return Strip(
+        strip, starts, starts + [line.shape[1] for line in lines], np.concatenate(knots, axis=1)
+    )
 
 
 def _straightened(sheet: Sheet, band: Band, to_base: Floats) -> tuple[Grey, Floats]:

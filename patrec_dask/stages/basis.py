@@ -6,7 +6,7 @@ from patrec_dask.errors import DamagedError
 from patrec_dask.settings import fingerprint
 from patrec_dask.stages.run import Job
 from patrec_dask.store.catalogue import Catalogue
-from patrec_dask.store.generations import Basis, Generation, newest_generation
+from patrec_dask.store.generations import Basis, Generation, newest_generation, teaching_of
 from patrec_dask.store.labels import Labels
 
 log = logging.getLogger(__name__)
@@ -20,17 +20,23 @@ def last_generation(job: Job) -> Generation | None:
         return None
 
 
-def basis_of(job: Job, catalogue: Catalogue, labels: Labels) -> Basis:
+def basis_of(job: Job, catalogue: Catalogue, labels: Labels, previous: Generation | None) -> Basis:
     settings = job.settings
     shape = settings.learning.model_dump(exclude={"word_list", "model"}, exclude_defaults=True)
-    clustering = fingerprint(job.recipe, settings.recognition.features, settings.clusters, shape)
-    return Basis(clustering, fingerprint(labels.identity, job.word_list), *catalogue.shape_counts)
+    return Basis(
+        fingerprint(job.recipe, settings.recognition.features, shape),
+        teaching_of(labels, job.word_list, job.borrowed),
+        *catalogue.shape_counts,
+        settings.clusters or (previous.basis.clusters_asked if previous else None),
+    )
 
 
 def outgrows(now: Basis, then: Basis) -> bool:
-    """Have the settings changed, or has the archive doubled or halved since the clusters were made?"""
+    """Were the clusters made with other settings, or of an archive half or twice the size?"""
     before, after = then.known_glyphs + then.unknown_glyphs, now.known_glyphs + now.unknown_glyphs
     has_new_script = now.unknown_glyphs > 2 * then.unknown_glyphs + min(after // 100, 5000)
-    return (
-        now.clustering != then.clustering or has_new_script or not before / 2 <= after <= 2 * before
+    has_new_settings = (now.clustering, now.clusters_asked) != (
+        then.clustering,
+        then.clusters_asked,
     )
+    return has_new_settings or has_new_script or not before / 2 <= after <= 2 * before

@@ -103,7 +103,7 @@ def _judged(page: Page, features: Grey, model: Model) -> tuple[Page, np.ndarray]
 
 
 def _as_corrections(marks: list[Mark], page: Page) -> tuple[dict[int, str], list[Correction]]:
-    texts = {mark.index: mark.label.text for mark in marks}
+    texts = {mark.lesson: mark.label.text for mark in marks}
     matched = match_glyphs(marks, page.glyphs)
     glyphs = {row: texts[matched[row]] for row in np.flatnonzero(matched >= 0).tolist()}
     return glyphs, [

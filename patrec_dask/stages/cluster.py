@@ -43,7 +43,7 @@ class Clustering:
 def cluster(run: Run, catalogue: Catalogue) -> Clustering:
     with run.stage("cluster"):
         labels, previous = Labels.load(run.out), last_generation(run.job)
-        basis = basis_of(run.job, catalogue, labels)
+        basis = basis_of(run.job, catalogue, labels, previous)
         keeps_clusters = (
             previous and not run.settings.relearn and not outgrows(basis, previous.basis)
         )
@@ -55,7 +55,7 @@ def cluster(run: Run, catalogue: Catalogue) -> Clustering:
         if result.is_current or not glyphs:
             return result
 
-        count = run.settings.clusters or default_cluster_count(glyphs)
+        count = basis.clusters_asked or default_cluster_count(glyphs)
         result.sample = draw_sample(run, catalogue, labels, count)
         if previous and previous.model and keeps_clusters:
             result.atlas, result.exemplar_pages = previous.model.atlas, previous.exemplar_pages
@@ -132,6 +132,7 @@ def _as_array(blocks: list[Future], sizes: list[int], width: int) -> Any:
 
 
 def _head(block: Sample) -> Sample:
+    block = block[block.stands_for > 0]
     return block[:: 1 + len(block) // PROJECTION_ROWS]
 
 

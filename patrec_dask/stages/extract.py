@@ -9,8 +9,8 @@ import numpy as np
 from patrec_dask.archive.listing import Archive
 from patrec_dask.archive.locations import printable
 from patrec_dask.errors import RunStoppedError, UnreadableError
-from patrec_dask.settings import Settings, fingerprint
-from patrec_dask.stages.opening import PageToRead, read_stored_page
+from patrec_dask.settings import fingerprint
+from patrec_dask.stages.opening import PageToRead, Reading, read_stored_page
 from patrec_dask.stages.plan import SHARD_PAGES, Plan
 from patrec_dask.stages.run import Run
 from patrec_dask.stages.runtime.dispatch import each_result
@@ -68,7 +68,8 @@ def _read_all(run: Run, plan: Plan, destination: _Destination) -> tuple[list[Sha
             _extract_shard,
             tasks,
             run.archive,
-            run.settings,
+            run.reading,
+            run.settings.page_seconds,
             destination,
             patience=patience,
         )
@@ -97,16 +98,16 @@ def _stop_if_nearly_all(failures: list[Failure], succeeded: int) -> None:
 
 
 def _extract_shard(
-    pages: Sequence[PageToRead], archive: Archive, settings: Settings, destination: _Destination
+    pages: Sequence[PageToRead],
+    archive: Archive,
+    reading: Reading,
+    seconds: float,
+    destination: _Destination,
 ) -> tuple[Shard | None, list[Failure]]:
     read, failures = [], []
     for page in pages:
         try:
-            read.append(
-                isolated(
-                    settings.page_seconds, read_stored_page, archive, page, settings.recognition
-                )
-            )
+            read.append(isolated(seconds, read_stored_page, archive, page, reading))
         except UnreadableError as error:
             failures.append(Failure(page.file.path, page.number, str(error), page.page_count))
     return _commit(read, destination) if read else None, failures
@@ -120,15 +121,8 @@ def _carry_over(good: tuple[str, list[int]], destination: _Destination) -> Shard
 
 
 def _commit(pages: list[StoredPage], destination: _Destination) -> Shard:
-    from patrec_dask.features import FAMILIES
+    from patrec_dask.features import describe
 
-    features = {
-        family: np.concatenate(
-            [
-                page.embedding if family == "embedding" else FAMILIES[family](unpack(page.pictures))
-                for page in pages
-            ]
-        )
-        for family in destination.families
-    }
+    each = [describe(unpack(page.pictures), page.embedding, destination.families) for page in pages]
+    features = {family: np.concatenate([own[family] for own in each]) for family in each[0]}
     return write_shard(destination.out, destination.recipe, pages, features)

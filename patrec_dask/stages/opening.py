@@ -2,18 +2,27 @@
 
 import hashlib
 from contextlib import ExitStack
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from patrec_dask.archive.documents import as_unreadable, draw, open_document
 from patrec_dask.archive.listing import Archive, SourceFile
 from patrec_dask.errors import UnreadableError
 from patrec_dask.export.document import Document
 from patrec_dask.export.formats import file_names
+from patrec_dask.page import Mask
+from patrec_dask.reader import read_reader_file
+from patrec_dask.reader.lines import CutLine, trusted_stretches
 from patrec_dask.settings import Recognition
 from patrec_dask.store.folder import Folder
+from patrec_dask.store.models import kept_file
 from patrec_dask.store.pictures import pack
 from patrec_dask.store.shards import PageEntry, StoredPage
+from patrec_dask.store.verdicts import FinalPage
+
+if TYPE_CHECKING:
+    from patrec_dask.reader.model import Reader
+    from patrec_dask.recognise.page import Recognised
 
 
 class PageToRead(NamedTuple):
@@ -58,12 +67,25 @@ def count_pages(archive: Archive, file: SourceFile) -> int:
     return len(OpenFile.of(archive, file).document)
 
 
-def read_stored_page(archive: Archive, task: PageToRead, settings: Recognition) -> StoredPage:
-    from patrec_dask.recognise.files import read_page
+class Reading(NamedTuple):
+    """How pages are to be read."""
 
+    settings: Recognition
+    out: Folder
+    reader: str | None  # its name in OUT, if it is not the shipped one
+
+    def __call__(self, source: OpenFile, number: int) -> "Recognised":
+        from patrec_dask.recognise.files import read_page
+
+        return read_page(
+            source.document, number, self.settings, _reader(self.out.location, self.reader)
+        )
+
+
+def read_stored_page(archive: Archive, task: PageToRead, reading: Reading) -> StoredPage:
     file, source = task.file, OpenFile.of(archive, task.file)
     checksum = source.checksum
-    read = read_page(source.document, task.number, settings)
+    read = reading(source, task.number)
     page = read.page
     entry = PageEntry(
         *(file.path, task.number, file.size, file.modified, checksum, task.page_count),
@@ -94,3 +116,20 @@ def _unchanged(archive: Archive, entry: PageEntry) -> OpenFile:
         OpenFile.close()
         raise UnreadableError("has changed since it was read; run again")
     return source
+
+
+def cut_lines(
+    archive: Archive, final: FinalPage, first_row: int, is_trusted: Mask, reading: Reading
+) -> list[CutLine]:
+    """Read a page again for its line images, and give them the page's final text."""
+    read = reading(_unchanged(archive, final.entry), final.entry.number)
+    if len(read.spans) != len(final.rows):
+        raise UnreadableError("no longer reads as it did; run again")
+    return trusted_stretches(read.strip, read.spans[final.rows - first_row], final.page, is_trusted)
+
+
+@lru_cache(maxsize=1)
+def _reader(out: str, name: str | None) -> "Reader":
+    from patrec_dask.reader.model import Reader
+
+    return Reader(kept_file(Folder(out), name) if name else read_reader_file(None))

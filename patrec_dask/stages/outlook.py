@@ -30,7 +30,8 @@ def outlook(job: Job) -> dict[str, list[str]]:
     if stored.broken:
         due[f"Redo damaged or unfinished shards ({len(stored.broken):,})."] = []
 
-    previous, now = last_generation(job), basis_of(job, stored, Labels.load(job.out))
+    previous = last_generation(job)
+    now = basis_of(job, stored, Labels.load(job.out), previous)
     if not previous or job.settings.relearn or outgrows(now, previous.basis):
         due["Make a new generation of clusters, and write all results."] = []
     elif now.teaching != previous.basis.teaching:

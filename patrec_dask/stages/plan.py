@@ -1,7 +1,7 @@
 """Plan: count the pages that have to be read, and cut them into shards."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from patrec_dask.archive.listing import Archive, SourceFile
 from patrec_dask.errors import UnreadableError
@@ -15,6 +15,12 @@ from patrec_dask.store.catalogue import Failure
 
 SHARD_PAGES = 32
 FILES_A_TASK = 256
+_FOR_ONE_RUN: Any = {
+    "scheduler": True,
+    "relearn": True,
+    "allow_removals": True,
+    "learning": {"model"},
+}
 
 Item = TypeVar("Item")
 
@@ -33,12 +39,13 @@ def plan(run: Run) -> Plan:
         changes = Changes.find(run.job)
         changes.refuse_if_harmful()
         run.out.claim(run.archive.name)
+        run.job.keep_borrowed()
         run.out.keep_note(
             "settings",
             run.settings.model_dump(
                 mode="json",
                 exclude_defaults=True,
-                exclude={"scheduler", "relearn", "allow_removals"},
+                exclude=_FOR_ONE_RUN,
             ),
         )
 

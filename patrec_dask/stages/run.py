@@ -1,6 +1,5 @@
 """What every stage of one run is given."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Iterator
@@ -10,10 +9,20 @@ from typing import TYPE_CHECKING
 from patrec_dask.archive.listing import Archive
 from patrec_dask.errors import DamagedError, StoreError, UsageError
 from patrec_dask.learn.lexicon import read_word_list
-from patrec_dask.reader import SHIPPED_READER
+from patrec_dask.reader import read_reader_file
 from patrec_dask.settings import Settings, fingerprint
+from patrec_dask.stages.opening import Reading
 from patrec_dask.store.groups import remove_group
 from patrec_dask.store.lease import Lease, hold_lease
+from patrec_dask.store.models import (
+    Borrowed,
+    TaughtModel,
+    choose,
+    chosen,
+    file_name,
+    keep_file,
+    read_model_file,
+)
 from patrec_dask.store.out import Out
 
 if TYPE_CHECKING:
@@ -36,6 +45,7 @@ class Job:
         self.settings = settings
         words = settings.learning.word_list
         self.word_list = read_word_list(words) if words else []
+        self.borrowed = self._borrow()
         self.recipe = self._recipe()
 
     @classmethod
@@ -52,23 +62,48 @@ class Job:
         """The families of features to store. The embedding cannot be made later, so it always is."""
         return [*dict.fromkeys(("embedding", *self.settings.recognition.features))]
 
-    def _recipe(self) -> str:
-        recognition = self.settings.recognition
-        reader = recognition.reader or SHIPPED_READER
-        if recognition.reader:
+    def keep_borrowed(self) -> None:
+        """Put the reader and model of this run into OUT, where every worker can find them."""
+        for data in self._new_files:
+            keep_file(self.out, data)
+        choose(self.out, self._lasting)
+
+    def _borrow(self) -> Borrowed:
+        """A tuned reader or another archive's model lasts; a reader in the settings does not."""
+        self._new_files: list[bytes] = []
+        self._lasting = chosen(self.out)
+        if path := self.settings.learning.model:
+            data = read_model_file(path)
+            if file_name(data) != self._lasting.model:
+                reader = TaughtModel.from_bytes(data, str(path)).reader
+                self._new_files += [data, reader]
+                self._lasting = Borrowed(_unless_shipped(reader), file_name(data))
+        if path := self.settings.recognition.reader:
             from patrec_dask.reader.model import load_reader
 
-            load_reader(reader)
-        checksum = hashlib.sha256(reader.read_bytes()).hexdigest()
+            load_reader(path)
+            self._new_files.append(reader := read_reader_file(path))
+            return self._lasting._replace(reader=_unless_shipped(reader))
+        return self._lasting
+
+    def _recipe(self) -> str:
         # Only what differs from the defaults counts, so a new setting does not outdate every page.
-        choices = recognition.model_dump(include={"cleaning", "layout"}, exclude_defaults=True)
-        return fingerprint(RECOGNITION_VERSION, checksum, choices)
+        choices = self.settings.recognition.model_dump(
+            include={"cleaning", "layout"}, exclude_defaults=True
+        )
+        reader = self.borrowed.reader or file_name(read_reader_file(None))
+        return fingerprint(RECOGNITION_VERSION, reader, choices)
+
+
+def _unless_shipped(reader: bytes) -> str | None:
+    return None if reader == read_reader_file(None) else file_name(reader)
 
 
 class Run:
     def __init__(self, job: Job, client: "Client", lease: Lease) -> None:
         self.job, self.client, self._lease = job, client, lease
         self.archive, self.out, self.settings = job.archive, job.out, job.settings
+        self.reading = Reading(job.settings.recognition, job.out, job.borrowed.reader)
         self.seconds: dict[str, float] = {}
         self._discarded: set[str] = set()
 

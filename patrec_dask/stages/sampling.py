@@ -10,13 +10,16 @@ import numpy as np
 from distributed import Future, wait
 
 from patrec_dask.learn.lexicon import trusted_words
-from patrec_dask.learn.sample import Sample, chances_of_drawing
+from patrec_dask.learn.sample import BORROWED, Sample, chances_of_drawing
+from patrec_dask.page import GLYPH
 from patrec_dask.settings import fingerprint
 from patrec_dask.stages.run import Run
 from patrec_dask.stages.runtime.dispatch import submit
 from patrec_dask.store.catalogue import Catalogue
 from patrec_dask.store.labels import Labels, Mark, match_glyphs
+from patrec_dask.store.models import TaughtModel, kept_file
 from patrec_dask.store.out import Out
+from patrec_dask.store.pictures import unpack
 from patrec_dask.store.shards import OpenShard
 
 GLYPHS_A_CLUSTER = 128
@@ -52,6 +55,8 @@ def draw_sample(run: Run, catalogue: Catalogue, labels: Labels, clusters: int) -
         submit(client, _sample_shard, run.out, name, own, wanted, seed)
         for name, own in draws.items()
     ]
+    if model := run.job.borrowed.model:
+        parts.append(submit(client, _borrowed_glyphs, run.out, model, wanted, len(labels.in_force)))
     pool, words = submit(client, _pool, parts), submit(client, _count_words, parts)
 
     count = max(2, math.ceil(size / BLOCK_GLYPHS))
@@ -119,6 +124,26 @@ def _sample_shard(
         if draw.rate and not entry.is_unknown_script:
             words.update(trusted_words(page))
     return Sample.joined(parts), words
+
+
+def _borrowed_glyphs(
+    out: Out, name: str, families: list[str], first_lesson: int
+) -> tuple[Sample, Counter[str]]:
+    """The examples of another archive's model. Their names follow this archive's own lessons."""
+    from patrec_dask.features import describe
+
+    model = TaughtModel.from_bytes(kept_file(out, name), name)
+    count, names = len(model.texts), np.unique(model.texts, return_inverse=True)[1]
+    features = np.hstack([*describe(unpack(model.pictures), model.embeddings, families).values()])
+    nowhere = np.full(count, BORROWED), np.zeros(count, GLYPH)
+    return Sample(
+        *nowhere,
+        features,
+        model.pictures,
+        model.is_unknown_script,
+        np.zeros(count),
+        first_lesson + names,
+    ), Counter()
 
 
 def _pool(parts: Sequence[tuple[Sample, Counter[str]]]) -> Sample:

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from patrec_dask.learn.kmeans import Points
 from patrec_dask.learn.lexicon import build_lexicon
 from patrec_dask.learn.model import Model
 from patrec_dask.learn.naming import Lessons, Names, Texts, name_clusters, name_glyphs
-from patrec_dask.learn.sample import Sample
+from patrec_dask.learn.sample import BORROWED, Sample
 from patrec_dask.learn.scores import Scores
 from patrec_dask.page import Integers, Mask
 from patrec_dask.stages.cluster import Clustering
@@ -20,6 +21,10 @@ from patrec_dask.stages.run import Run
 from patrec_dask.stages.runtime.dispatch import submit
 from patrec_dask.stages.sampling import Sampled
 from patrec_dask.store.generations import Generation, generation_numbers, write_generation
+from patrec_dask.store.labels import Labels
+from patrec_dask.store.models import TaughtModel, kept_file
+
+FAIR_TEST = 20  # held-out labels, with fewer of which a new model is not doubted
 
 log = logging.getLogger(__name__)
 
@@ -31,71 +36,131 @@ class _Examples(NamedTuple):
     is_held_out: Mask
 
 
+class _Fitted(NamedTuple):
+    model: Model
+    trial: Model  # the same, but with nothing learned from the held-out pages
+    scores: Scores
+
+
 def train(run: Run, clustering: Clustering) -> Generation:
     if clustering.previous and clustering.is_current:
         return clustering.previous
     with run.stage("train"):
-        model, scores = None, Scores(0, Counter())
+        model, scores, remark = None, Scores(0, Counter()), ""
         if clustering.sample and clustering.atlas:
-            lessons = clustering.labels.lessons(clustering.atlas.identity)
-            model, scores = _fit(run, clustering.sample, clustering.atlas, lessons)
+            model, scores, remark = _best_model(
+                run, clustering, clustering.sample, clustering.atlas
+            )
         number = max(generation_numbers(run.out), default=0) + 1
-        generation = Generation(number, clustering.basis, model, clustering.exemplar_pages, scores)
+        generation = Generation(
+            number,
+            clustering.basis,
+            model,
+            clustering.exemplar_pages,
+            scores,
+            run.job.borrowed,
+            remark,
+        )
         write_generation(run.out, generation)
         return generation
 
 
-def _fit(run: Run, sample: Sampled, atlas: Atlas, lessons: Lessons) -> tuple[Model, Scores]:
-    """The classifier is scored without every fifth page, which is then added to it."""
-    client = run.client
+def _best_model(
+    run: Run, clustering: Clustering, sample: Sampled, atlas: Atlas
+) -> tuple[Model, Scores, str]:
+    """The new model, unless it is worse than the last on glyphs whose text was given one by one."""
     log.info("Training the classifier on %d clusters", len(atlas))
-    shared = submit(client, _keep, atlas)
-    names, held_out = submit(client, _name_clusters, sample.pool, shared, lessons).result()
+    lessons = clustering.labels.lessons(atlas.identity)
+    if borrowed := run.job.borrowed.model:
+        taught = TaughtModel.from_bytes(kept_file(run.out, borrowed), borrowed)
+        lessons = lessons.with_borrowed(np.unique(taught.texts))
+    new = _fit(run, sample, atlas, lessons)
+    tested, errors = submit(run.client, _count_errors, sample.pool, new.trial, lessons).result()
+    if tested < FAIR_TEST or not errors:
+        return new.model, new.scores, ""
+
+    previous = clustering.previous
+    if previous and previous.model and previous.model.atlas is atlas:
+        old, old_scores = previous.model, previous.scores
+    else:
+        old, _, old_scores = _fit(run, sample, atlas, Labels().lessons(""))
+    _, old_errors = submit(run.client, _count_errors, sample.pool, old, lessons).result()
+    # The old model may have been trained on these very labels, so it must win by more than chance.
+    if errors <= old_errors + 2 * (errors + old_errors) ** 0.5:
+        return new.model, new.scores, ""
+    remark = (
+        f"The new names were not used: they got {errors} of {tested} held-out labels wrong, and the "
+        f"earlier model {old_errors}. Look for a wrongly named cluster with `patrec label`."
+    )
+    return old, old_scores, remark
+
+
+def _fit(run: Run, sample: Sampled, atlas: Atlas, lessons: Lessons) -> _Fitted:
+    """The classifier is scored without every fifth page, which is then added to it."""
+    client, homes = run.client, run.client.who_has(sample.blocks)
+    names, trial_names, held_out = submit(
+        client, _name_clusters, sample.pool, atlas, lessons
+    ).result()
     examples = [
         submit(
             client,
             _name_examples,
             block,
-            shared,
+            atlas,
             names,
             lessons,
             held_out,
-            workers=where,
+            workers=homes[block.key] or None,
             allow_other_workers=True,
         )
-        for block, where in zip(
-            sample.blocks,
-            map(client.who_has(sample.blocks).get, (b.key for b in sample.blocks)),
-            strict=True,
-        )
+        for block in sample.blocks
     ]
-    seen, unseen = zip(
-        *client.gather([submit(client, _fit_classifier, e) for e in examples]), strict=True
-    )
+    parts = client.gather([submit(client, _fit_classifier, block) for block in examples])
+    seen, unseen = [part for part, _ in parts], [part for _, part in parts]
     trial = merge_parts(seen)
-    pairs: list[Counter[tuple[str, str]]] = client.gather(
-        [submit(client, _score, e, trial) for e in examples]
+    pairs = client.gather([submit(client, _score, block, trial) for block in examples])
+    model = Model(
+        atlas, names, merge_parts(seen + unseen), build_lexicon(sample.words, run.job.word_list)
     )
-    lexicon = build_lexicon(sample.words, run.job.word_list)
-    return Model(atlas, names, merge_parts(seen + unseen), lexicon), Scores(
-        len(held_out), sum(pairs, Counter())
+    scores = Scores(len(held_out), sum(pairs, Counter()))
+    return _Fitted(model, replace(model, names=trial_names, classifier=trial), scores)
+
+
+def _held_out_pages(pool: Sample) -> Integers:
+    """One page in five; counted apart among those with labels, so that some of these are."""
+    pages, labelled = np.unique(pool.page[pool.page != BORROWED]), pool.page[pool.label >= 0]
+    has_labels = np.isin(pages, labelled)
+    return np.union1d(pages[has_labels][1::5], pages[~has_labels][1::5])
+
+
+def _placed(sample: Sample, atlas: Atlas, lessons: Lessons) -> tuple[Sample, Points, Integers]:
+    """Without those glyphs of another archive that are like nothing in this one."""
+    sample = replace(sample, label=np.where(sample.label < len(lessons.texts), sample.label, -1))
+    points, clusters = atlas.place(sample.features, sample.is_unknown_script)
+    is_near = ((points - atlas.centres[clusters]) ** 2).sum(axis=1) < 2 * np.maximum(
+        atlas.radii[clusters], np.median(atlas.radii)
     )
+    keep = (sample.page != BORROWED) | is_near & (sample.label >= 0)
+    return sample[keep], points[keep], clusters[keep]
 
 
-def _keep(atlas: Atlas) -> Atlas:
-    return atlas
-
-
-def _name_clusters(pool: Sample, atlas: Atlas, lessons: Lessons) -> tuple[Names, Integers]:
-    labelled = pool[pool.label >= 0]
-    clusters = atlas.place(labelled.features, labelled.is_unknown_script)[1]
-    return name_clusters(atlas, lessons, labelled.label, clusters), np.unique(pool.page)[1::5]
+def _name_clusters(pool: Sample, atlas: Atlas, lessons: Lessons) -> tuple[Names, Names, Integers]:
+    held_out = _held_out_pages(pool)
+    labelled, _, clusters = _placed(
+        pool[(pool.label >= 0) & (pool.label < len(lessons.texts))], atlas, lessons
+    )
+    seen = ~np.isin(labelled.page, held_out) | lessons.is_of_cluster[labelled.label]
+    names = (
+        name_clusters(atlas, lessons, labelled.label[rows], clusters[rows])
+        for rows in (seen | True, seen)
+    )
+    return next(names), next(names), held_out
 
 
 def _name_examples(
     block: Sample, atlas: Atlas, names: Names, lessons: Lessons, held_out: Integers
 ) -> _Examples:
-    points, clusters = atlas.place(block.features, block.is_unknown_script)
+    block, points, clusters = _placed(block, atlas, lessons)
     texts, usable = name_glyphs(block, clusters, atlas, names, lessons)
     return _Examples(
         points[usable], clusters[usable], texts[usable], np.isin(block.page[usable], held_out)
@@ -113,3 +178,14 @@ def _score(examples: _Examples, classifier: Classifier) -> Counter[tuple[str, st
     points, _, names, is_held_out = examples
     given = classifier.predict(points[is_held_out])
     return Counter(zip(names[is_held_out].tolist(), given.tolist(), strict=True))
+
+
+def _count_errors(pool: Sample, model: Model, lessons: Lessons) -> tuple[int, int]:
+    """How many glyphs of the held-out pages have a label of their own, and how many of them the model gets wrong."""
+    test = pool[(pool.label >= 0) & np.isin(pool.page, _held_out_pages(pool))]
+    test = test[~lessons.is_of_cluster[test.label]]
+    errors = 0
+    for page in (test[test.page == rank] for rank in np.unique(test.page)):
+        judged = model.judge(page.glyphs, page.features, bool(page.is_unknown_script[0]))
+        errors += int((np.array(judged.spellings) != lessons.texts[page.label]).sum())
+    return len(test), errors

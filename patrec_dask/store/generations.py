@@ -12,6 +12,8 @@ from patrec_dask.learn.scores import Scores
 from patrec_dask.settings import fingerprint
 from patrec_dask.store.folder import Folder
 from patrec_dask.store.groups import Array, Group, find_group, open_group, write_group, write_marker
+from patrec_dask.store.labels import Labels
+from patrec_dask.store.models import Borrowed
 from patrec_dask.store.out import GENERATIONS
 
 Record = TypeVar("Record")
@@ -24,6 +26,11 @@ class Basis(NamedTuple):
     teaching: str  # the labels, the word list and any model from another archive
     known_glyphs: int
     unknown_glyphs: int
+    clusters_asked: int | None
+
+
+def teaching_of(labels: Labels, word_list: list[str], borrowed: Borrowed) -> str:
+    return fingerprint(labels.identity, word_list, borrowed.model)
 
 
 class PageName(NamedTuple):
@@ -39,6 +46,7 @@ class Generation:
     model: Model | None  # None if the archive has no glyph to learn from
     exemplar_pages: dict[int, PageName]
     scores: Scores
+    borrowed: Borrowed
     remark: str = ""
 
     @property
@@ -68,7 +76,11 @@ def write_generation(folder: Folder, generation: Generation) -> None:
     folder.remove_tree(path)
     write_marker(folder, path, {})
     write_marker(folder, f"{path}/verdicts", {})
-    facts = {"basis": generation.basis._asdict(), "remark": generation.remark}
+    facts = {
+        "basis": generation.basis._asdict(),
+        "borrowed": generation.borrowed._asdict(),
+        "remark": generation.remark,
+    }
     write_group(folder, f"{path}/model", arrays, facts)
 
 
@@ -82,6 +94,7 @@ def read_generation(folder: Folder, number: int) -> Generation:
         description["model"] and _put_together(Model, description["model"], "", group),
         {place: PageName(*name) for place, name in description["exemplar_pages"]},
         Scores(pages, Counter({(name, given): count for (name, given), count in pairs})),
+        Borrowed(**group.attributes["borrowed"]),
         group.attributes["remark"],
     )
 

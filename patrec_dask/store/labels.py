@@ -10,6 +10,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -46,14 +47,14 @@ class Label:
     by: Author = "person"
     atlas: str = ""  # with `cluster`: what a person had before them when naming a whole cluster
     cluster: int = -1
-    time: int = field(default_factory=time.time_ns)
+    time: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="microseconds"))
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
 class Mark(NamedTuple):
     """One place of one label."""
 
-    index: int  # type: ignore[assignment]
+    lesson: int  # an index into the labels in force
     label: Label
     place: Place
 
@@ -63,7 +64,7 @@ class Labels:
 
     def __init__(self, history: Iterable[Label] = ()) -> None:
         self.history = sorted(
-            {label.id: label for label in history}.values(), key=lambda label: label.time
+            {label.id: label for label in history}.values(), key=lambda x: (x.time, x.id)
         )
         undone = {label.text for label in self.history if label.kind == "undo"}
         self.in_force = [x for x in self.history if x.kind != "undo" and x.id not in undone]
@@ -141,5 +142,5 @@ def match_glyphs(marks: Sequence[Mark], glyphs: Table) -> Integers:
     is_same = shared >= SAME_GLYPH * (
         near[:, 2:].prod(axis=1) + theirs[:, 2:].prod(axis=1) - shared
     )
-    labels[nearest[is_same]] = np.array([mark.index for mark in marks])[is_same]
+    labels[nearest[is_same]] = np.array([mark.lesson for mark in marks])[is_same]
     return labels

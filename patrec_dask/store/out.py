@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 STORE = "store.zarr"
 GENERATIONS = f"{STORE}/generations"
 LABELS = "labels"
+MODELS = "models"
 _HARMLESS = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", LABELS}
 
 

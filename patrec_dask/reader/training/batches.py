@@ -31,6 +31,7 @@ class Batch:
     cuts: Tensor  # (rows, ROW_WIDTH): nearness to a cut from 0 to 1, or UNKNOWN
     kinds: Tensor  # (rows, frames): a Kind, or UNKNOWN
     lines: list[Transcribed]
+    centres: list[tuple[float, str]]  # of rendered characters, in frames through all the rows
 
 
 class Batches(IterableDataset[Batch]):
@@ -63,7 +64,7 @@ def pack(rows: list[list[Example]]) -> Batch:
     ink = np.zeros((len(rows), 1, HEIGHT, ROW_WIDTH), np.uint8)
     cuts = np.full((len(rows), ROW_WIDTH), UNKNOWN, np.float32)
     kinds = np.full((len(rows), ROW_WIDTH // FRAME), UNKNOWN, np.int64)
-    lines = []
+    lines, centres = [], []
     for number, row in enumerate(rows):
         strip, starts = join_lines([example.ink for example in row])
         ink[number, 0, :, : strip.shape[1]] = strip
@@ -74,7 +75,17 @@ def pack(rows: list[list[Example]]) -> Batch:
             if example.cuts is not None and len(example.cuts):
                 distance = np.abs(np.arange(width)[:, None] + 0.5 - example.cuts).min(axis=1)
                 cuts[number, start : start + width] = np.exp(-0.5 * distance**2)
+            elif example.centres is not None and len(example.centres) > 1:
+                # Without these, tuning would let the cuts drift. Midway is near enough.
+                between = (example.centres[1:] + example.centres[:-1]) / 2
+                cuts[number, start + example.centres.astype(int).clip(0, width - 1)] = 0
+                cuts[number, start + between.astype(int).clip(0, width - 1)] = 0.6
+            if example.text and example.centres is not None:
+                places = (number * ROW_WIDTH + start + example.centres) / FRAME
+                centres += zip(places.tolist(), example.text.replace(" ", ""), strict=True)
             if example.text is not None:
                 first += number * kinds.shape[1] - 1
                 lines.append(Transcribed(first, frames + 2, example.text, example.is_real))
-    return Batch(torch.from_numpy(ink), torch.from_numpy(cuts), torch.from_numpy(kinds), lines)
+    return Batch(
+        torch.from_numpy(ink), torch.from_numpy(cuts), torch.from_numpy(kinds), lines, centres
+    )

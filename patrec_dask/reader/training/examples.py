@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from patrec_dask.reader.lines import CutLine
 from patrec_dask.reader.strips import HEIGHT, Kind
 from patrec_dask.reader.training import typeset
 from patrec_dask.reader.training.prose import Prose
-from patrec_dask.reader.training.real_lines import RealLine
 from patrec_dask.reader.training.typefaces import ASCENT, OTHER_SCRIPTS, Typeface
 from patrec_dask.reader.training.typeset import BASELINE, DESCENT
 from patrec_dask.reader.training.wear import Ink, grain, show_through, wear
@@ -26,6 +26,7 @@ class Example:
     text: str | None = None  # None where there is nothing to read
     cuts: NDArray[np.float64] | None = None  # None where they are not known
     is_real: bool = False
+    centres: NDArray[np.float64] | None = None
 
 
 @dataclass
@@ -34,24 +35,32 @@ class Examples:
 
     typefaces: dict[str, list[Typeface]]
     prose: Prose
-    real_lines: list[RealLine]
+    real_lines: list[CutLine]
     random: Random
 
     def real(self, width: int) -> Example:
-        random = self.random
-        line = random.choice(self.real_lines)
-        height = line.ink.shape[0]
+        return self.worn(self.random.choice(self.real_lines), width)
+
+    def worn(self, line: CutLine, width: int) -> Example:
+        random, height = self.random, line.ink.shape[0]
         top, bottom = height * random.uniform(-0.12, 0.04), height * random.uniform(0.97, 1.12)
         ink, _ = self._crop(line.ink, top, bottom, width)
         if random.random() < 0.75:
             ink = wear(ink, random, severity=0.6)
-        return self._sometimes_turned(Example(self._scan(ink), Kind.LATIN, line.text, None, True))
+        scanned = self._scan(ink)
+        centres = (
+            None if line.centres is None else line.centres * scanned.shape[1] / line.ink.shape[1]
+        )
+        return self._sometimes_turned(Example(scanned, Kind.LATIN, line.text, None, True, centres))
+
+    def clutter(self, width: int) -> Example:
+        return Example(self._scan(self._clutter(width)), Kind.NOT_TEXT, "")
 
     def rendered(self, width: int) -> Example:
         random = self.random
         chance = random.random()
         if chance < 0.03:
-            return Example(self._scan(self._clutter(width)), Kind.NOT_TEXT, "")
+            return self.clutter(width)
         face = self._any_typeface()
         is_strange = chance < 0.11
         if is_strange:
@@ -66,10 +75,13 @@ class Examples:
         bottom = BASELINE + DESCENT * random.uniform(0.8, 1.55)
         ink, scale = self._crop(self._among_neighbours(line.ink), top, bottom, width)
         scanned = self._scan(wear(ink, random))
-        cuts = np.array(line.cuts) * scale * scanned.shape[1] / ink.shape[1]
+        scale *= scanned.shape[1] / ink.shape[1]
+        cuts, centres = np.array(line.cuts) * scale, np.array(line.centres) * scale
         if is_strange:
             return Example(scanned, Kind.OTHER_SCRIPT, None, cuts)
-        return self._sometimes_turned(Example(scanned, Kind.LATIN, line.text, cuts))
+        return self._sometimes_turned(
+            Example(scanned, Kind.LATIN, line.text, cuts, centres=centres)
+        )
 
     def _any_typeface(self) -> Typeface:
         styles = [style for style in self.typefaces if style != OTHER_SCRIPTS]

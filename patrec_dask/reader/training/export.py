@@ -1,10 +1,13 @@
 """Turn a trained network into the one int8 ONNX file that the reader runs."""
 
+import copy
 import logging
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -14,9 +17,10 @@ from onnxruntime import quantization
 from sklearn.decomposition import PCA
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from patrec_dask.reader.strips import EMBEDDING_SIZE
-from patrec_dask.reader.training.network import Network
+from patrec_dask.reader.strips import EMBEDDING_SIZE, FRAME, HEIGHT
+from patrec_dask.reader.training.network import Convolution, Network
 
 
 class _Deployed(nn.Module):
@@ -24,11 +28,15 @@ class _Deployed(nn.Module):
 
     def __init__(self, network: Network) -> None:
         super().__init__()
-        self.network = network
+        self.network = copy.deepcopy(network).eval()
         self.project = nn.Conv2d(2 * network.head.in_channels, EMBEDDING_SIZE, 1)
+        # ONNX Runtime's quick kernels want inputs by fours and outputs by sixteens.
+        self.network.stem0 = _with_columns_as_channels(self.network.stem0, FRAME)
+        self.network.stem1 = _with_columns_as_channels(self.network.stem1, FRAME // 2)
+        self.network.head = _padded(self.network.head)
 
     def forward(self, strip: Tensor) -> tuple[Tensor, ...]:
-        characters, marks, shape, context = self.network(strip)
+        characters, marks, shape, context = self.network(_by_frames(strip))
         embedding = self.project(torch.cat([shape, context], 1))
         return tuple(output.permute(0, 2, 3, 1) for output in (characters, marks, embedding))
 
@@ -37,7 +45,7 @@ class _Deployed(nn.Module):
         """Principal components over the frames that hold a character, both halves weighing alike."""
         rows = []
         for strip in strips:
-            characters, _, shape, context = self.network(strip)
+            characters, _, shape, context = self.network(_by_frames(strip))
             spoken = characters.argmax(1).flatten() > 1  # neither blank nor space
             rows.append(torch.cat([shape, context], 1)[0, :, 0].T[spoken])
         halves = torch.cat(rows).unflatten(1, (2, -1))
@@ -46,6 +54,41 @@ class _Deployed(nn.Module):
         weight = torch.from_numpy(components.components_)
         bias = -functional.linear(torch.from_numpy(components.mean_), weight)
         self.project.load_state_dict({"weight": (weight * scale)[..., None, None], "bias": bias})
+
+
+def _by_frames(strip: Tensor) -> Tensor:
+    return strip.reshape(1, HEIGHT, -1, FRAME).permute(0, 3, 1, 2)
+
+
+@torch.no_grad()
+def _with_columns_as_channels(layer: Convolution, fold: int) -> Any:
+    """The same stride-2 layer, for an input whose every `fold` columns lie along its channels."""
+    old = fuse_conv_bn_eval(layer.conv, layer.norm)
+    outputs, inputs, height, width = old.weight.shape
+    new = nn.Conv2d(fold * inputs, fold // 2 * outputs, (height, 3), (2, 1), (height // 2, 1))
+    weight = torch.zeros(fold // 2, outputs, fold, inputs, height, 3)
+    for phase, tap in product(range(fold // 2), range(width)):
+        frame, column = divmod(2 * phase + tap - width // 2, fold)
+        weight[phase, :, column, :, :, frame + 1] = old.weight[..., tap]
+    assert old.bias is not None
+    new.load_state_dict(
+        {"weight": weight.reshape(new.weight.shape), "bias": old.bias.repeat(fold // 2)}
+    )
+    return new
+
+
+@torch.no_grad()
+def _padded(head: nn.Conv2d) -> nn.Conv2d:
+    """With spare classes that score the mean of all, and so never win."""
+    spare = -head.out_channels % 16
+    padded = nn.Conv2d(head.in_channels, head.out_channels + spare, 1)
+    padded.load_state_dict(
+        {
+            k: torch.cat([v, v.mean(0).expand(spare, *v.shape[1:])])
+            for k, v in head.state_dict().items()
+        }
+    )
+    return padded
 
 
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]

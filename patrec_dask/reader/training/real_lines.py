@@ -3,29 +3,22 @@
 import io
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from patrec_dask.errors import UsageError
+from patrec_dask.reader.lines import CutLine
 from patrec_dask.reader.training.alphabet import respell
 
 HELD_OUT = 0.03  # the end of each source, as neighbouring lines come from the same page
 
 
-@dataclass(frozen=True)
-class RealLine:
-    ink: NDArray[np.uint8]
-    text: str
-
-
-def load_real_lines(folders: list[Path], alphabet: str) -> tuple[list[RealLine], list[RealLine]]:
+def load_real_lines(folders: list[Path], alphabet: str) -> tuple[list[CutLine], list[CutLine]]:
     """Lines to train on, and lines to measure on. Those beyond the alphabet are left out."""
-    training: list[RealLine] = []
-    held_out: list[RealLine] = []
+    training: list[CutLine] = []
+    held_out: list[CutLine] = []
     for folder in folders:
         before = len(training)
         for source in (folder, *map(zipfile.Path, sorted(folder.rglob("*.zip")))):
@@ -38,11 +31,11 @@ def load_real_lines(folders: list[Path], alphabet: str) -> tuple[list[RealLine],
     return training, held_out
 
 
-def _pairs(folder: Path | zipfile.Path, alphabet: str) -> Iterator[RealLine]:
+def _pairs(folder: Path | zipfile.Path, alphabet: str) -> Iterator[CutLine]:
     entries = {entry.name: entry for entry in folder.iterdir()}
     for name, entry in sorted(entries.items(), key=lambda item: item[0]):
         if entry.is_dir():
             yield from _pairs(entry, alphabet)
         elif name.endswith(".png") and (truth := entries.get(name[:-4] + ".gt.txt")):
             grey = np.asarray(Image.open(io.BytesIO(entry.read_bytes())).convert("L"))
-            yield RealLine(255 - grey, respell(truth.read_text("utf-8-sig"), alphabet))
+            yield CutLine(255 - grey, respell(truth.read_text("utf-8-sig"), alphabet))

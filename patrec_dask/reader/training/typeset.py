@@ -27,6 +27,7 @@ class SetLine:
     ink: NDArray[np.uint8]
     text: str = ""
     cuts: list[float] = field(default_factory=list)
+    centres: list[float] = field(default_factory=list)  # of each character but the spaces
 
 
 def latin_words(words: Iterator[str], face: Typeface, random: Random) -> Iterator[Word]:
@@ -136,6 +137,7 @@ def _set_word(
         np.maximum(place, ink, out=place)
         line.cuts.append(x - 1 if last_edge is None else (last_edge + x) / 2)
         line.cuts += [x + width * part / len(text) for part in range(1, len(text))]
+        line.centres += [x + width * (part + 0.5) / len(text) for part in range(len(text.strip()))]
         line.text += text
         last_edge = x + width
         pen += sort.advance + tracking

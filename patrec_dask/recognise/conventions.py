@@ -1,0 +1,124 @@
+"""What a transcriber knows of print, and one line's worth of ink cannot tell the reader."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from patrec_dask.layout.boxes import Boxes
+from patrec_dask.page import Integers, Mask
+from patrec_dask.reader.decoding import Characters
+
+# In many founts each pair is one sort, or as good as one. Only the neighbours tell them apart.
+_LOOK_ALIKES = (
+    (re.compile(r"(?<![^\W\d_])J(?=[chnmlſsfrtd]+[a-zäöüſ]*\b)(?![rnh]\b)"), "I"),  # Fraktur
+    (re.compile(r"(?<![^\W\d_])[Il](?=\d|[,.]\d\d)|(?<=\d)I(?![^\W\d_])|(?<=\d)l(?=\d)"), "1"),
+    (re.compile(r"(?<=\d)[Oo](?=\d)|(?<=\d\d)[Oo](?![^\W\d_])"), "0"),
+    (re.compile(r"(?<=[A-Z]{2})0(?!\d)|(?<!\d)0(?=[A-Z]{2})"), "O"),
+    (re.compile(r"ſ(?![\w’'\-]|\n)"), "f"),  # a long s never ends a word
+)
+
+
+def are_strays(characters: Characters) -> Mask:
+    """Bits of rules and specks, which come at the ends of lines."""
+    is_first = np.diff(characters.line, prepend=-1) != 0
+    is_last = np.diff(characters.line, append=-1) != 0
+    stands_alone = (
+        characters.starts_word & np.append(characters.starts_word[1:], True)[: len(is_last)]
+    )
+    letters = _spelled(characters.code)
+    is_speck = stands_alone & ~np.strings.isalnum(letters) & (characters.chance < 0.7)
+    return np.asarray((is_first | is_last) & (is_speck | (letters == "|")))
+
+
+def apply_conventions(characters: Characters, boxes: Boxes) -> Characters:
+    if not len(characters):
+        return characters
+    characters = replace(characters, starts_word=_close_up_spaced_words(characters, boxes))
+    characters = _prefer_letters_in_use(characters)
+    code, rival = characters.code.copy(), characters.rival.copy()
+
+    ends_line = np.diff(characters.line, prepend=-1) != 0
+    spelled = np.where(ends_line, "\n", np.where(characters.starts_word, " ", "")) + _spelled(code)
+    text, ends = "".join(spelled.tolist()), np.cumsum(np.strings.str_len(spelled))
+    for pattern, meant in _LOOK_ALIKES:
+        rows = np.searchsorted(ends, [match.end() for match in pattern.finditer(text)])
+        code[rows] = rival[rows] = ord(meant)
+
+    is_small = _are_small_capitals(characters, boxes)
+    for column in (code, rival):
+        column[is_small] = [ord(chr(point).lower()[0]) for point in column[is_small].tolist()]
+    is_settled = code == rival
+    chance = characters.chance + is_settled * characters.rival_chance
+    return replace(
+        characters,
+        code=code,
+        chance=chance,
+        rival=rival,
+        rival_chance=~is_settled * characters.rival_chance,
+    )
+
+
+def _spelled(code: Integers) -> np.ndarray:
+    return code.astype(np.uint32).view("U1")
+
+
+def _close_up_spaced_words(characters: Characters, boxes: Boxes) -> Mask:
+    """In a heading set L I K E  T H I S, only the widest gaps are spaces."""
+    starts, line = characters.starts_word.copy(), characters.line
+    is_letter, sizes = np.strings.isalpha(_spelled(characters.code)), np.bincount(line)
+    is_spaced = (np.bincount(line, starts & is_letter) > 0.5 * sizes) & (
+        np.bincount(line, is_letter) > 0.7 * sizes
+    )
+    gaps = boxes.left - np.roll(boxes.right, 1)
+    for spaced in np.flatnonzero(is_spaced & (sizes >= 4)):
+        rows = np.flatnonzero(line == spaced)[1:]
+        usual = np.median(gaps[rows])
+        if usual < 1.2 * np.median(boxes.height[rows]):  # any wider, and they are a table's cells
+            starts[rows] &= gaps[rows] > 1.5 * usual
+    return starts
+
+
+def _prefer_letters_in_use(characters: Characters) -> Characters:
+    """A doubtful ł or ſ is unlikely on a page that has no sure one, if l or f would do."""
+    code, rival, chance, rival_chance = (
+        characters.code,
+        characters.rival,
+        characters.chance,
+        characters.rival_chance,
+    )
+    points, which = np.unique(code, return_inverse=True)
+    sure = np.bincount(which, chance > 0.9, len(points))[which]
+    is_stray = (code > 127) & (rival > 0) & (rival <= 127) & (sure < len(code) / 700)
+    doubted = np.where(is_stray, chance / (1 + len(code) / 100), chance)
+    share = doubted / (doubted + rival_chance).clip(1e-9)
+    swap, total = share < 0.5, chance + rival_chance
+    return replace(
+        characters,
+        code=np.where(swap, rival, code),
+        rival=np.where(swap, code, rival),
+        chance=total * np.maximum(share, 1 - share),
+        rival_chance=total * np.minimum(share, 1 - share),
+    )
+
+
+def _are_small_capitals(characters: Characters, boxes: Boxes) -> Mask:
+    """Capitals that are clearly lower than the one that starts a word stand for lower case."""
+    letters, line = _spelled(characters.code), characters.line
+    is_upper, word = np.strings.isupper(letters), np.cumsum(characters.starts_word) - 1
+    is_small = np.zeros(len(letters), bool)
+    in_capitals = (np.bincount(word, is_upper) >= 2)[word] & is_upper
+    for own_line in np.unique(line[in_capitals]):
+        rows = np.flatnonzero(is_upper & (line == own_line))
+        rows = rows[np.isin(letters[rows], list("ABCDEFGHIKLMNOPRSTUVWXYZ"))]
+        follows = (rows > 0) & is_upper[rows - 1] & ~characters.starts_word[rows]
+        if follows.sum() < 2 or follows.all():
+            continue
+        height = boxes.height[rows]
+        small, full = np.quantile(height[follows], 0.35), height[~follows].max()
+        if 0.55 * full < small < 0.85 * full:
+            words = np.unique(word[rows[follows & (height < (small + full) / 2)]])
+            is_low = np.isin(word, words) & is_upper
+            is_low[rows[~follows & (height >= (small + full) / 2)]] = False
+            is_small |= is_low
+    return is_small

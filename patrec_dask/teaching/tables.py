@@ -1,0 +1,179 @@
+"""Labels as CSV: names for clusters, as typed in a spreadsheet, and the full backup."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+from patrec_dask.errors import UsageError
+from patrec_dask.export.tables import as_cell, from_cell
+from patrec_dask.store.labels import NOISE, Author, Kind, Label, Labels, Place
+from patrec_dask.teaching.naming import Classroom
+
+BACKUP_COLUMNS = ("cluster", "label", "kind", "by", "time", "id", "atlas", *Place._fields)
+LARGEST = 2**30  # bytes
+LONGEST_NAME = 16
+_SPREADSHEET_ERROR = re.compile(r"#(NAME\?|ERROR!|VALUE!|REF!|N/A|DIV/0!)|Err:\d+")
+
+
+class Row(NamedTuple):
+    where: str  # the file and line, for messages
+    cells: dict[str, str]
+
+
+def read_rows(path: Path) -> list[Row]:
+    """The rows under the header, wherever that is and whatever parts its cells."""
+    try:
+        if path.stat().st_size > LARGEST:
+            raise UsageError(f"{path} is past the limit of {LARGEST >> 30} GB; split it.")
+        lines = path.read_text("utf-8-sig").split("\n")
+    except OSError as error:
+        raise UsageError(f"{path} cannot be opened ({error.strerror}); check the name.") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f'{path} is not UTF-8 text; save it as "CSV UTF-8".') from error
+    for start, line in enumerate(lines[:100]):
+        for separator in ",;\t|":
+            header = [cell.strip(' "\u00a0').casefold() for cell in line.split(separator)]
+            if {"cluster", "label"} <= set(header):
+                return list(_rows(path, lines, start + 1, header, separator))
+    raise UsageError(f"{path} has no header with the columns cluster and label; add one.")
+
+
+def is_backup(rows: list[Row]) -> bool:
+    return bool(rows) and set(BACKUP_COLUMNS) <= rows[0].cells.keys()
+
+
+def cluster_labels(rows: list[Row], classroom: Classroom, labels: Labels) -> list[Label]:
+    """Those that say something new."""
+    given: dict[int, str] = {}
+    for where, cells in rows:
+        if not cells["label"] or cells["cluster"] == "-1":  # born-digital text has no cluster
+            continue
+        number = re.fullmatch(r"(\d{1,3}(?:[,.' ]?\d{3})?)(?:[.,]0{1,2})?", cells["cluster"])
+        cluster = int(re.sub(r"\D", "", number[1])) if number else len(classroom.atlas)
+        if cluster >= len(classroom.atlas):
+            raise UsageError(
+                f"{where}: there is no cluster {cells['cluster']!r}; they run from 0 to "
+                f"{len(classroom.atlas) - 1}, as `patrec glyphs` shows them now."
+            )
+        if given.setdefault(cluster, text := as_name(cells["label"], where)) != text:
+            raise UsageError(
+                f"{where}: cluster {cluster} is named both {given[cluster]!r} and {text!r}; keep one."
+            )
+    said = {x.cluster: x.text for x in labels.in_force if x.atlas == classroom.atlas.identity}
+    return [classroom.name_cluster(c, text) for c, text in given.items() if said.get(c) != text]
+
+
+def as_name(typed: str, where: str) -> str:
+    text = unicodedata.normalize("NFC", typed.strip())
+    if _SPREADSHEET_ERROR.fullmatch(text):
+        raise UsageError(
+            f"{where}: {text} is a spreadsheet's error; format the column as text and type it again."
+        )
+    if len(text) > LONGEST_NAME or any(
+        unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in text
+    ):
+        raise UsageError(
+            f"{where}: {text[:30]!r} is no name for one glyph; give up to {LONGEST_NAME} characters on one line."
+        )
+    return "" if text.casefold() == NOISE else text
+
+
+def backup_rows(labels: Labels) -> Iterator[tuple[object, ...]]:
+    """A row for each place of each label ever given."""
+    for label in labels.history:
+        cluster = label.cluster if label.cluster >= 0 else ""
+        facts = (
+            cluster,
+            as_cell(label.text) or NOISE,
+            label.kind,
+            label.by,
+            label.time,
+            label.id,
+            label.atlas,
+        )
+        yield from ((*facts, *place) for place in label.places or [("",) * len(Place._fields)])
+
+
+def restored_labels(rows: list[Row], labels: Labels) -> list[Label]:
+    """Those of a backup that are not there yet. One whose text was edited is a new label."""
+    present = {label.id: label for label in labels.history}
+    said = {(label.text, *label.places) for label in labels.in_force}
+    restored = []
+    for _, group in groupby(
+        sorted(rows, key=lambda row: row.cells["id"]),
+        lambda row: (row.cells["id"], row.cells["label"]),
+    ):
+        label = _from_backup(list(group))
+        if label.id not in present:
+            present[label.id] = label
+            restored.append(label)
+        elif label.text != present[label.id].text and (label.text, *label.places) not in said:
+            fresh = Label(label.kind, label.text)
+            restored.append(replace(label, id=fresh.id, time=fresh.time))
+    return restored
+
+
+def _from_backup(rows: list[Row]) -> Label:
+    where, cells = rows[0]
+    kind: Any = cells["kind"].lower()
+    by: Any = cells["by"].lower()
+    try:
+        places = [
+            Place(own["checksum"], *(int(own[f]) for f in Place._fields[1:]))
+            for _, own in rows
+            if own["checksum"]
+        ]
+        time = datetime.fromisoformat(cells["time"]).isoformat(timespec="microseconds")
+        if (
+            kind not in get_args(Kind)
+            or by not in get_args(Author)
+            or not cells["id"]
+            or bool(places) == (kind == "undo")
+        ):
+            raise ValueError("its kind, author, id or place is wrong")
+        text = (
+            cells["label"].replace(NOISE, "")
+            if kind in ("line", "undo")
+            else as_name(cells["label"], where)
+        )
+        return Label(
+            kind, text, places, by, cells["atlas"], int(cells["cluster"] or -1), time, cells["id"]
+        )
+    except ValueError as error:
+        raise UsageError(
+            f"{where} is not as `patrec labels export` wrote it ({error}); use the original."
+        ) from error
+
+
+def _rows(
+    path: Path, lines: list[str], start: int, header: list[str], separator: str
+) -> Iterator[Row]:
+    reader = csv.reader(
+        (f"{line}\n" for line in lines[start:]), delimiter=separator, skipinitialspace=True
+    )
+    try:
+        for row in reader:
+            cells, where = (
+                [from_cell(cell.strip()) for cell in row],
+                f"{path}, line {start + reader.line_num}",
+            )
+            if any(cells[len(header) :]) or any("\n" in cell for cell in row):
+                raise UsageError(
+                    f'{where} does not fit the header; write a label {separator} as "{separator}" and a label " as """".'
+                )
+            if (
+                any(cells)
+                and not row[0].startswith("#")
+                and [c.casefold() for c in cells] != header
+            ):
+                yield Row(where, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False)))
+    except csv.Error as error:
+        raise UsageError(
+            f"{path}, line {start + reader.line_num} is not CSV ({error}); mend it."
+        ) from error

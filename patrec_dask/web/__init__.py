@@ -1,0 +1,1 @@
+"""The labelling pages: a small JSON API, and a front end with no build step."""

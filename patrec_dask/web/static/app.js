@@ -1,0 +1,42 @@
+// Which view is shown, and the run that applies the labels.
+
+import { showPages, startPages } from "./pages.js";
+import { refresh, showShapes, startShapes } from "./shapes.js";
+import { $, api, say, undo } from "./shared.js";
+
+async function route() {
+  const [, view = "shapes", path] = location.hash.match(/^#(shapes|suspects|named|pages)(?:\/(.+))?$/) ?? [];
+  for (const link of $("nav").children) link.classList.toggle("current", link.hash === `#${view}`);
+  $("#pages").hidden = view !== "pages";
+  $("#shapes").hidden = view === "pages";
+  await (view === "pages" ? Promise.all([refresh(), showPages(path)]) : showShapes(view));
+}
+
+async function watchRun() {
+  $("#apply").disabled = true;
+  try {
+    let run;
+    while ((run = await api("run")).running) {
+      say(run.message);
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+    }
+    await ($("#pages").hidden ? refresh() : route());
+    say(run.failed ? run.message : "The labels are applied, and the text is up to date.", run.failed);
+  } finally {
+    $("#apply").disabled = false;
+  }
+}
+
+$("#apply").onclick = () => api("run", {}).then(watchRun);
+$("#undo").onclick = undo;
+addEventListener("keydown", (event) => {
+  if (event.code !== "KeyZ" || !(event.ctrlKey || event.metaKey) || event.target.isContentEditable) return;
+  event.preventDefault();
+  undo();
+});
+addEventListener("unhandledrejection", ({ reason }) => say(reason.message, true));
+addEventListener("hashchange", route);
+startShapes();
+startPages();
+await route();
+if ((await api("run")).running) watchRun();

@@ -1,0 +1,1 @@
+"""Measuring: text against transcriptions."""
