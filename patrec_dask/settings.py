@@ -19,7 +19,7 @@ class _Choices(BaseModel):
 
 
 class Cleaning(_Choices):
-    grey: Literal["luminance", "lightest", "darkest", "principal"] = "luminance"
+    grey: Literal["luminance", "lightest", "darkest"] = "luminance"
     """How colour becomes grey. `lightest` drops coloured stamps; `darkest` keeps pale inks."""
     denoising: Literal["none", "median", "gaussian", "bilateral", "opening", "closing"] = "none"
     """A filter against noise. The reader copes with ordinary specks by itself."""

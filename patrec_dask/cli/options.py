@@ -11,6 +11,9 @@ Out = Annotated[
     str, typer.Argument(metavar="OUT", help="The results of `patrec run`.", show_default=False)
 ]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")
+]
 
 
 def count(amount: int, thing: str) -> str:

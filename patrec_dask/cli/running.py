@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from patrec_dask.cli.options import SOME_FAILED, Config, Out, count
+from patrec_dask.cli.options import SOME_FAILED, Config, Out, Scheduler, count
 from patrec_dask.errors import PatrecError, RunStoppedError, StoreError
 
 if TYPE_CHECKING:
@@ -44,10 +44,7 @@ def run(
             metavar="FILE", help="A model taught on another archive.", rich_help_panel=_MORE
         ),
     ] = None,
-    scheduler: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.", rich_help_panel=_MORE),
-    ] = None,
+    scheduler: Scheduler = None,
     include: Annotated[
         list[str] | None,
         typer.Option(metavar="PATTERN", help="Read only these files.", rich_help_panel=_MORE),
@@ -93,12 +90,12 @@ def run(
     )
 
 
-def apply(out: Out) -> None:
+def apply(out: Out, scheduler: Scheduler = None) -> None:
     """Run again with the archive and settings of the last run, as after new labels."""
     from patrec_dask.stages.run import Job
     from patrec_dask.store.out import Out
 
-    job = Job.of_last_run(Out.existing(out))
+    job = Job.of_last_run(Out.existing(out), scheduler)
     run_flow(
         job, "process_archive.process_archive", job.archive.location, job.out.location, job.settings
     )

@@ -1,14 +1,12 @@
 """Which way the edges of a glyph run, zone by zone."""
 
-import os
-
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from patrec_dask.page import Grey
 
-DIRECTIONS, ROWS, COLUMNS = 8, int(os.environ.get("GR", 6)), int(os.environ.get("GC", 3))
+DIRECTIONS, ROWS, COLUMNS = 8, 6, 3
 NARROWEST = 9  # pixels; a stem is not stretched to the width of an m
 
 

@@ -12,7 +12,6 @@ GREY_CONVERSIONS: dict[str, Callable[[Grey], Grey]] = {
     "luminance": lambda rgb: as_grey(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)),
     "lightest": lambda rgb: rgb.max(axis=2),  # coloured stamps and rulings drop out
     "darkest": lambda rgb: rgb.min(axis=2),  # coloured ink turns black
-    "principal": lambda rgb: as_grey(cv2.decolor(rgb)[0]),  # keeps contrasts of hue alone
 }
 
 SHARPENERS: dict[str, Callable[[Grey], Grey]] = {

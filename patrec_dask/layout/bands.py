@@ -8,10 +8,11 @@ import numpy as np
 from patrec_dask.layout.boxes import Boxes, quantile_by
 from patrec_dask.layout.fragments import Fragments
 from patrec_dask.layout.gutters import Gutter, uncut_links
-from patrec_dask.page import Floats, Integers
+from patrec_dask.page import Floats, Integers, Mask
 
 WIDEST_SPACE = 4.5  # letter sizes; beyond it, the two sides are read apart
 KNOT_SPACING = 9  # letter sizes between the points that a curved baseline is drawn through
+HEADROOM, MOST_HEADROOM = 1.14, 1.35  # the range that the reader was trained on
 _POWERS = np.arange(5)
 
 
@@ -22,6 +23,7 @@ class Band:
     ascent: float
     descent: float
     letters: int
+    headroom: float = HEADROOM  # how far up the band is read, in ascents
 
     @property
     def edges(self) -> tuple[float, float, float, float]:
@@ -144,9 +146,29 @@ def _claim(
     left, right = pieces.boxes.left.copy(), pieces.boxes.right.copy()
     np.minimum.at(left, owner[is_owned], marks.left[is_owned])
     np.maximum.at(right, owner[is_owned], marks.right[is_owned])
+    headroom = _headroom(bands, marks[is_owned], owner[is_owned], pieces.counts >= 8)
     for index in np.flatnonzero(is_kept).tolist():
+        bands[index].headroom = headroom
         bands[index].x[[0, -1]] = left[index], right[index]
     return [band for band, kept in zip(bands, is_kept, strict=True) if kept]
+
+
+def _headroom(bands: list[Band], marks: Boxes, owners: Integers, is_long: Mask) -> float:
+    """Enough for the page's own accents, however high its type carries them."""
+    marks, owners = marks[is_long[owners]], owners[is_long[owners]]
+    if len(marks) < 50:
+        return HEADROOM
+    # All the baselines end to end, so that one interpolation serves every mark.
+    span = marks.right.max() + max(band.x[-1] for band in bands)
+    knots = np.concatenate([band.x + span * index for index, band in enumerate(bands)])
+    first, last, ascents = np.array([(band.x[0], band.x[-1], band.ascent) for band in bands])[
+        owners
+    ].T
+    baselines = np.interp(
+        marks.x.clip(first, last) + span * owners, knots, np.concatenate([band.y for band in bands])
+    )
+    rises = ((baselines - marks.top) / ascents)[marks.height < 1.5 * ascents]
+    return float(np.clip(np.quantile(np.append(rises, 1), 0.99) + 0.03, HEADROOM, MOST_HEADROOM))
 
 
 def _reach(band: Band, gutters: list[Gutter]) -> tuple[float, float]:

@@ -170,11 +170,10 @@ def _kind(block: Integers, text: str, rows: _Rows, survey: Survey, body: float) 
             margin = Parts.LEFT_MARGIN if is_left else Parts.RIGHT_MARGIN if is_right else None
             if gutter.parts is margin:
                 return RegionKind.MARGINALIA
-            has_cells = np.mean([len(rows.members[row]) > 1 for row in block]) > 0.6
-            if gutter.parts is Parts.CELLS and has_cells and not margin:
-                return RegionKind.TABLE
+    if len(block) >= 3 and np.mean([len(rows.members[row]) > 1 for row in block]) > 0.7:
+        return RegionKind.TABLE
     pictures = survey.pictures
-    is_under = (np.abs(top - pictures.bottom - body) < 3 * body) & (
+    is_under = (np.abs(top - pictures.bottom - 2 * body) < 4 * body) & (
         np.abs(pictures.x - (left + right) / 2) < pictures.width / 2
     )
     if len(block) <= 4 and is_under.any():

@@ -18,7 +18,7 @@ class Tally:
     """What a block of points says of each centre."""
 
     sums: Floats
-    counts: Integers
+    counts: Floats
     inertia: float
     farthest: Points  # the worst served points, from which empty clusters start again
 
@@ -57,23 +57,26 @@ def assign(points: Points, centres: Points) -> tuple[Integers, Points]:
     return labels, np.maximum(np.einsum("ij,ij->i", points, points) - 2 * closeness, 0)
 
 
-def sum_by(labels: Integers, points: Points, count: int) -> Floats:
-    places = np.arange(len(labels) + 1)
-    members = csc_array((np.ones(len(labels), np.float32), labels, places), (count, len(labels)))
+def sum_by(labels: Integers, points: Points, count: int, weights: Points | None = None) -> Floats:
+    weights = np.ones(len(labels), np.float32) if weights is None else weights
+    members = csc_array((weights, labels, np.arange(len(labels) + 1)), (count, len(labels)))
     return np.asarray(members @ points, np.float64)
 
 
-def tally(points: Points, centres: Points) -> Tally:
+def tally(points: Points, centres: Points, weights: Points | None = None) -> Tally:
     labels, distances = assign(points, centres)
-    counts = np.bincount(labels, minlength=len(centres))
+    inertia = float(distances.sum() if weights is None else distances @ weights)
     farthest = points[np.argsort(-distances, kind="stable")[:8]]
-    return Tally(sum_by(labels, points, len(centres)), counts, float(distances.sum()), farthest)
+    sums = sum_by(labels, points, len(centres), weights)
+    return Tally(
+        sums, np.bincount(labels, weights, len(centres)).astype(np.float64), inertia, farthest
+    )
 
 
 def move_centres(centres: Points, tallies: Sequence[Tally]) -> tuple[Points, float]:
     """One step of Lloyd's method: the new centres, and the inertia of the old."""
     counts = np.sum([t.counts for t in tallies], axis=0)[:, None]
-    means = np.sum([t.sums for t in tallies], axis=0) / counts.clip(1)
+    means = np.sum([t.sums for t in tallies], axis=0) / counts.clip(1e-12)
     moved = np.where(counts > 0, means, centres).astype(np.float32)
     spare = np.concatenate([t.farthest for t in tallies])
     empty = np.flatnonzero(counts == 0)[: len(spare)]

@@ -1,6 +1,5 @@
 """All that is learned from an archive, and how it gives each glyph its final text."""
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,14 +12,10 @@ from patrec_dask.learn.naming import Names, Texts, renamed
 from patrec_dask.learn.sample import as_characters
 from patrec_dask.page import CERTAIN, Floats, Grey, Integers, Mask, Table
 
-SAY = float(
-    os.environ.get("SAY", 0.5)
-)  # the power of the classifier's odds, where the reader's is 1
-# What the reader leaves over for a name that it did not put first or second.
-UNLISTED = {
-    False: float(os.environ.get("U0", 0.003)),
-    True: float(os.environ.get("U1", 0.02)),
-}  # by whether the name was taught
+SAY = 0.5  # the power of the classifier's odds, where the reader's is 1
+# The share of the reader's doubt that goes to the cluster's name, if that was not among its choices.
+UNLISTED, UNLISTED_BUT_TAUGHT = 0.003, 0.02
+ASTRAY = 0.1  # a glyph leaves its cluster's name if the classifier gives that less of a chance
 TAUGHT_PAGE = 0.3  # the share of a page in an unknown script that must lie in named clusters
 
 
@@ -61,9 +56,7 @@ class Model:
         if not len(classes):
             return names, np.full(len(names), 0.5)
         own = self._chance_of(names, chances)
-        stays = (self.names.is_taught & ~self.names.is_split)[clusters] & ~(
-            own < float(os.environ.get("ST", 0.1))
-        )
+        stays = (self.names.is_taught & ~self.names.is_split)[clusters] & ~(own < ASTRAY)
         best = chances.max(axis=1)
         return np.where(stays, names, classes[chances.argmax(axis=1)]), np.where(
             stays, np.fmax(own, 0.5), best
@@ -78,7 +71,7 @@ class Model:
         )
         options = np.column_stack([first, second, names.texts[clusters]])
         sure = (glyphs["confidence"] + 0.5) / (CERTAIN + 1)
-        unlisted = np.where(names.is_taught[clusters], UNLISTED[True], UNLISTED[False]) * (
+        unlisted = np.where(names.is_taught[clusters], UNLISTED_BUT_TAUGHT, UNLISTED) * (
             1.02 - sure
         )
         odds = np.column_stack([sure, glyphs["rival_confidence"] / CERTAIN, unlisted])

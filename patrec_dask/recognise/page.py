@@ -28,8 +28,8 @@ from patrec_dask.page import (
 from patrec_dask.reader.model import Reader, load_reader
 from patrec_dask.reader.strips import EMBEDDING_SIZE, HEIGHT
 from patrec_dask.recognise.cutting import cut_glyphs
-from patrec_dask.recognise.reading import FAINT, Reading, read_right_way_up
-from patrec_dask.recognise.sheet import Sheet, prepare
+from patrec_dask.recognise.reading import FAINT, Reading, read_scan
+from patrec_dask.recognise.sheet import Sheet
 from patrec_dask.settings import Recognition
 
 
@@ -58,8 +58,7 @@ class Recognised:
 
 
 def recognise(scan: Scan, settings: Recognition, reader: Reader | None = None) -> Recognised:
-    sheet = prepare(scan, settings.cleaning)
-    reading = read_right_way_up(sheet, settings.layout, reader or load_reader(settings.reader))
+    sheet, reading = read_scan(scan, settings, reader or load_reader(settings.reader))
     return record(scan, sheet, reading, settings)
 
 

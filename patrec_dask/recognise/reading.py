@@ -8,14 +8,15 @@ import numpy as np
 from patrec_dask.layout.boxes import Boxes
 from patrec_dask.layout.glyphs import inked_columns
 from patrec_dask.layout.survey import Survey, survey
-from patrec_dask.page import Floats, Mask
+from patrec_dask.page import Floats, Mask, Scan
 from patrec_dask.reader.decoding import Characters, decode
 from patrec_dask.reader.model import Frames, Reader
 from patrec_dask.reader.strips import FRAME, GAP, Kind
-from patrec_dask.recognise.sheet import Sheet, straighten
+from patrec_dask.recognise.sheet import Sheet, prepare, straighten
 from patrec_dask.recognise.strip import Strip, cut_strip
-from patrec_dask.settings import Layout
+from patrec_dask.settings import Layout, Recognition
 
+SOME_TEXT = 100  # the merit of about a line, well read
 FAINT = 70  # grey levels between ink and paper, below which a page may be only showing through
 
 
@@ -60,7 +61,7 @@ class Reading:
         if self.evidence[:, Kind.OTHER_SCRIPT].sum() > 60 and self.share(Kind.LATIN) < 0.5:
             return True
         # Handwriting passes for Latin, but cannot be read.
-        is_writing = (self.evidence[:, Kind.NOT_TEXT] < 0.3 * self.evidence.sum(axis=1))
+        is_writing = self.evidence[:, Kind.NOT_TEXT] < 0.3 * self.evidence.sum(axis=1)
         is_writing &= np.bincount(self.characters.line, minlength=len(is_writing)) >= 6
         chances = self.characters.chance[is_writing[self.characters.line]]
         return bool(len(chances) > 60 and chances.mean() < 0.68)
@@ -113,18 +114,36 @@ def read_sheet(sheet: Sheet, layout: Layout, reader: Reader) -> Reading | None:
     return Reading(sheet, found, strip, frames, decode(frames, strip.starts, reader.caution))
 
 
-def read_right_way_up(sheet: Sheet, layout: Layout, reader: Reader) -> Reading | None:
+def read_scan(scan: Scan, settings: Recognition, reader: Reader) -> tuple[Sheet, Reading | None]:
+    """An inked page that gives next to nothing may have light writing, as on a photograph."""
+    sheet = prepare(scan, settings.cleaning)
+    best = _read_right_way_up(sheet, settings.layout, reader)
+    merit = best.merit if best else 0
+    if (
+        merit < SOME_TEXT
+        and sheet.marks.ink.mean() > 0.03
+        and not (best and best.is_unknown_script)
+    ):
+        other = read_sheet(
+            prepare(scan, settings.cleaning, against_the_odds=True), settings.layout, reader
+        )
+        if other and other.merit > 1.5 * merit + 4:
+            best = other
+    return (best.sheet if best else sheet), best
+
+
+def _read_right_way_up(sheet: Sheet, layout: Layout, reader: Reader) -> Reading | None:
     """Read the sheet as it lies, and turn it only if it reads badly so and far better otherwise."""
     best = read_sheet(sheet, layout, reader)
     if best is None or (best.share(Kind.LATIN) > 0.6 and best.merit > 0.3 * best.evidence.sum()):
         return best
     turns = [180] if best.share(Kind.UPSIDE_DOWN) > 0.25 else []
-    if sheet.marks.chains.tight_share < 0.5 and best.merit < 100:
+    if sheet.marks.chains.tight_share < 0.5 and best.merit < SOME_TEXT:
         turns = [180, 90, 270]
     for degrees in turns:
         other = read_sheet(straighten(sheet.turned(degrees)), layout, reader)
         if other and other.share(Kind.LATIN) > 0.6 and other.merit > 1.5 * best.merit + 4:
             best = other
-            if best.merit > 100:
+            if best.merit > SOME_TEXT:
                 break
     return best

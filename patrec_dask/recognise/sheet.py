@@ -93,13 +93,14 @@ class Sheet:
         return replace(self, angle=self.angle + degrees)
 
 
-def prepare(scan: Scan, cleaning: Cleaning) -> Sheet:
+def prepare(scan: Scan, cleaning: Cleaning, against_the_odds: bool = False) -> Sheet:
+    """With `against_the_odds`, what looks like the paper is taken for the writing."""
     grey = (
         scan.pixels if scan.pixels.ndim == 2 else tone.GREY_CONVERSIONS[cleaning.grey](scan.pixels)
     )
     grey, stretch = _with_square_pixels(grey, scan.dpi)
     grey = tone.SHARPENERS[cleaning.sharpening](DENOISERS[cleaning.denoising](grey))
-    if tone.is_negative(grey):
+    if tone.is_negative(grey) != against_the_odds:
         grey = ~grey
     level = 0 if grey.size < 2e6 else max(1, math.ceil(math.log(grey.size / 8e6, 4)))
     sheet = Sheet(Pyramid(grey, cleaning.flattening), level, cleaning, stretch)

@@ -1,7 +1,6 @@
 """Lay a page's bands end to end for the reader, and find the way back to the page."""
 
 import math
-import os
 from dataclasses import dataclass
 
 import cv2
@@ -15,11 +14,7 @@ from patrec_dask.page import Floats, Grey, Integers
 from patrec_dask.reader.strips import HEIGHT, join_lines
 from patrec_dask.recognise.sheet import Sheet, warp
 
-HEADROOM, FOOTROOM = (
-    float(os.environ.get("HR", 1.14)),
-    float(os.environ.get("FR", 1.15)),
-)  # of a band's ascent and descent
-WIDEN = float(os.environ.get("WI", 1))
+FOOTROOM = 1.15  # of a band's descent
 SIDE_ROOM = 0.15  # of its ascent
 
 
@@ -57,14 +52,14 @@ def cut_strip(sheet: Sheet, bands: list[Band]) -> Strip:
 
 
 def _straightened(sheet: Sheet, band: Band, to_base: Floats) -> tuple[Grey, Floats]:
-    scale = (HEADROOM * band.ascent + FOOTROOM * band.descent) / HEIGHT
+    scale = (band.headroom * band.ascent + FOOTROOM * band.descent) / HEIGHT
     # Sample from the smallest copy that loses nothing, as shrinking by more than half aliases.
     level = max(0, math.floor(math.log2(scale * 2.0**sheet.level) + 0.1))
     x = band.x.copy()
     x[[0, -1]] += -SIDE_ROOM * band.ascent, SIDE_ROOM * band.ascent
-    columns = np.round((x - x[0]) / scale * WIDEN)
+    columns = np.round((x - x[0]) / scale)
     columns[-1] = max(columns[-1], columns[-2] + 1)
-    top = band.y - HEADROOM * band.ascent
+    top = band.y - band.headroom * band.ascent
     parts = []
     for i, width in enumerate(np.diff(columns).astype(int).tolist()):
         if width:

@@ -13,8 +13,7 @@ from patrec_dask.page import BOX, Grey, Page, RegionKind, Scan
 from patrec_dask.reader.model import load_reader
 from patrec_dask.reader.strips import GAP, HEIGHT
 from patrec_dask.recognise.page import record
-from patrec_dask.recognise.reading import Reading, read_right_way_up
-from patrec_dask.recognise.sheet import prepare
+from patrec_dask.recognise.reading import Reading, read_scan
 from patrec_dask.settings import Recognition
 
 _BLUE, _RED, _GREEN, _AMBER = (31, 110, 190), (210, 40, 30), (30, 150, 70), (235, 150, 0)
@@ -22,10 +21,8 @@ _BLUE, _RED, _GREEN, _AMBER = (31, 110, 190), (210, 40, 30), (30, 150, 70), (235
 
 def steps(scan: Scan, settings: Recognition) -> Iterator[tuple[str, bytes]]:
     """File names and their contents, in the order of the steps."""
-    sheet = prepare(scan, settings.cleaning)
-    reading = read_right_way_up(sheet, settings.layout, load_reader(settings.reader))
+    sheet, reading = read_scan(scan, settings, load_reader(settings.reader))
     page = record(scan, sheet, reading, settings).page
-    sheet = reading.sheet if reading else sheet
     yield "1-source.png", _png(scan.pixels)
     yield "2-cleaned.png", _png(sheet.grey)
     yield "3-ink.png", _png(as_grey(~sheet.marks.ink * 255))

@@ -12,6 +12,7 @@ from patrec_dask.learn import kmeans
 from patrec_dask.learn.atlas import Atlas, draw_atlas
 from patrec_dask.learn.kmeans import Points
 from patrec_dask.learn.projection import Projection, family_scales
+from patrec_dask.learn.rarity import Rarity
 from patrec_dask.learn.sample import Sample
 from patrec_dask.stages.basis import basis_of, last_generation, outgrows
 from patrec_dask.stages.run import Run
@@ -23,7 +24,7 @@ from patrec_dask.store.labels import Labels
 
 MOST_CLUSTERS = 1000  # unless more are asked for
 MOST_ITERATIONS = 30
-SETTLED = 0.002  # the share by which an iteration must lower the inertia to be worth another
+SETTLED = 0.003  # the share by which an iteration must lower the inertia to be worth another
 PROJECTION_ROWS = 4000  # from each of two blocks
 
 log = logging.getLogger(__name__)
@@ -89,15 +90,16 @@ def _make_atlas(run: Run, sample: Sampled, count: int) -> Atlas:
 
 def distributed_kmeans(client: Client, blocks: list[Future], count: int, seed: int) -> Points:
     """Lloyd's method over blocks of points that stay on their workers."""
-    centres: Points = submit(client, _seed, blocks[: 2 + count // 1000], count, seed).result()
+    rarity, centres = submit(client, _seed, blocks[: 2 + count // 500], count, seed).result()
+    weighed = [submit(client, _weigh, block, rarity) for block in blocks]
     last_inertia = math.inf
     for _ in range(MOST_ITERATIONS):
-        tallies = client.gather([submit(client, kmeans.tally, block, centres) for block in blocks])
+        tallies = client.gather([submit(client, _kmeans_step, block, centres) for block in weighed])
         centres, inertia = kmeans.move_centres(centres, tallies)
         if inertia >= (1 - SETTLED) * last_inertia:
             break
         last_inertia = inertia
-    return centres
+    return np.asarray(centres)
 
 
 def _fit_projection(client: Client, sample: Sampled, components: int) -> Projection:
@@ -149,6 +151,16 @@ def _project(block: Sample, projection: Projection) -> Points:
     return projection(block.features, block.is_unknown_script)
 
 
-def _seed(blocks: list[Points], count: int, seed: int) -> Points:
+def _seed(blocks: list[Points], count: int, seed: int) -> tuple[Rarity, Points]:
     points = np.concatenate(blocks)
-    return kmeans.seed_centres(points[:: max(1, len(points) // (24 * count))], count, seed)
+    rarity = Rarity.of(points[:: max(1, len(points) // (16 * count))], count, seed)
+    lots = np.random.default_rng(seed).exponential(size=len(points)) / rarity(points)
+    return rarity, kmeans.seed_centres(points[np.argsort(lots)[: 16 * count]], count, seed)
+
+
+def _weigh(points: Points, rarity: Rarity) -> tuple[Points, Points]:
+    return points, rarity(points)
+
+
+def _kmeans_step(block: tuple[Points, Points], centres: Points) -> kmeans.Tally:
+    return kmeans.tally(block[0], centres, block[1])

@@ -49,8 +49,12 @@ class Job:
         self.recipe = self._recipe()
 
     @classmethod
-    def of_last_run(cls, out: Out) -> "Job":
-        return cls(out.facts()["archive"], out.location, Settings(**out.note("settings")))
+    def of_last_run(cls, out: Out, scheduler: str | None = None) -> "Job":
+        return cls(
+            out.facts()["archive"],
+            out.location,
+            Settings(**out.note("settings"), scheduler=scheduler),
+        )
 
     def refuse_if_empty(self) -> None:
         """A quick look, which spares the wait for a cluster that would have nothing to do."""

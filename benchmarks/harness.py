@@ -1,0 +1,116 @@
+"""What the benchmarks share: the corpus, running commands, and counting their CPU time."""
+
+import argparse
+import ctypes
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from patrec_dask.archive.listing import SCAN_SUFFIXES
+from patrec_dask.workbench.accuracy import Accuracy
+
+PATREC = sys.executable, "-m", "patrec_dask"
+# Tesseract is told each set's language; patrec is told nothing.
+LATIN_SETS = {
+    "books-en": "eng",
+    "typescript-en": "eng",
+    "typescript-fr": "fra",
+    "antiqua": "fra+spa",
+    "fraktur": "Fraktur",
+    "latin": "lat",
+    "magazine-en": "eng",
+    "newspaper": "Fraktur",
+}
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("corpus", type=Path, help="holds pages/SET/, each scan with NAME.gt.txt")
+    parser.add_argument("--scorer", type=Path, help="a script that prints `CER n%%` for TRUTH TEXT")
+    return parser
+
+
+def scans_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.suffix.lower() in SCAN_SUFFIXES)
+
+
+def run(*command: object, stdin: str | None = None, **environment: str) -> str:
+    result = subprocess.run(
+        list(map(str, command)),
+        input=stdin,
+        capture_output=True,
+        text=True,
+        env=os.environ | environment,
+    )
+    if result.returncode not in (0, 3):
+        raise SystemExit(f"{command} failed:\n{result.stderr[-3000:]}")
+    return result.stdout
+
+
+def cost_of(*command: object, **environment: str) -> Cost:
+    """CPU seconds of every process that the command starts, even those that outlive it."""
+    adopt_orphans()
+    before, started = _children_cpu(), time.monotonic()
+    run(*command, **environment)
+    wall = time.monotonic() - started
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    return Cost(_children_cpu() - before, wall)
+
+
+def adopt_orphans() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def tesseract(scans: Sequence[Path], language: str, folder: Path) -> Cost:
+    """One process and one thread for the whole list. Leaves a text file for each scan."""
+    folder.mkdir(parents=True)
+    (folder / "list").write_text("".join(f"{scan}\n" for scan in scans))
+    cost = cost_of(
+        "tesseract", folder / "list", folder / "all", "-l", language, OMP_THREAD_LIMIT="1"
+    )
+    for scan, text in zip(scans, (folder / "all.txt").read_text().split("\f"), strict=False):
+        (folder / f"{scan.name}.txt").write_text(text)
+    return cost
+
+
+def error_rate(truth: Path, texts: Path, scorer: Path | None) -> float:
+    """CER in percent, by the given script or else as `patrec score` counts it."""
+    if scorer:
+        return float(run(sys.executable, scorer, truth, texts).split()[1].rstrip("%"))
+    read = {path.name.split(".")[0]: path.read_text() for path in texts.rglob("*.txt")}
+    pairs = (
+        (path.read_text(), read.get(path.name.split(".")[0], "")) for path in truth.glob("*.gt.txt")
+    )
+    return 100 * sum((Accuracy.of(*pair) for pair in pairs), Accuracy()).character_error_rate
+
+
+def print_row(*cells: object) -> None:
+    print(
+        "| " + " | ".join(f"{c:.2f}" if isinstance(c, float) else str(c) for c in cells) + " |",
+        flush=True,
+    )
+
+
+def print_header(*names: str) -> None:
+    print_row(*names)
+    print_row(*["---"] * len(names))
+
+
+def _children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
