@@ -7,10 +7,12 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+
+import psutil
 
 from patrec_dask.archive.listing import SCAN_SUFFIXES
 from patrec_dask.workbench.accuracy import Accuracy
@@ -62,18 +64,31 @@ def run(*command: object, stdin: str | None = None, **environment: str) -> str:
 def cost_of(*command: object, **environment: str) -> Cost:
     """CPU seconds of every process that the command starts, even those that outlive it."""
     adopt_orphans()
+    ours = set(psutil.Process().children())
     before, started = _children_cpu(), time.monotonic()
     run(*command, **environment)
     wall = time.monotonic() - started
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()
+    for orphan in set(psutil.Process().children()) - ours:
+        orphan.wait()
     return Cost(_children_cpu() - before, wall)
 
 
 def adopt_orphans() -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+@contextmanager
+def shared_prefect() -> Iterator[dict[str, str]]:
+    """One server for all the runs, which spares each its start."""
+    from prefect.settings import get_current_settings
+
+    from patrec_dask.flows.embedded import prefect_server
+
+    with prefect_server():
+        api = get_current_settings().api
+        password = api.auth_string.get_secret_value() if api.auth_string else ""
+        yield {"PREFECT_API_URL": api.url or "", "PREFECT_API_AUTH_STRING": password}
 
 
 def tesseract(scans: Sequence[Path], language: str, folder: Path) -> Cost:

@@ -1,4 +1,4 @@
-"""Kill a worker, the scheduler or the whole run at seeded moments, and check that nothing is lost."""
+"""Kill a worker, the scheduler or the whole run at seeded moments; nothing may be lost."""
 
 import argparse
 import os
@@ -14,7 +14,7 @@ from random import Random
 
 import psutil
 
-from benchmarks.harness import PATREC, print_header, print_row, run
+from benchmarks.harness import PATREC, print_header, print_row, run, shared_prefect
 from patrec_dask.export.tables import glyph_rows
 from patrec_dask.store.published import Published
 
@@ -122,19 +122,6 @@ def own_scheduler() -> Iterator[tuple[psutil.Popen, str]]:
         with suppress(psutil.NoSuchProcess):
             scheduler.kill()
         scheduler.communicate()
-
-
-@contextmanager
-def shared_prefect() -> Iterator[dict[str, str]]:
-    """One server for all the runs, which spares each its start."""
-    from prefect.settings import get_current_settings
-
-    from patrec_dask.flows.embedded import prefect_server
-
-    with prefect_server():
-        api = get_current_settings().api
-        password = api.auth_string.get_secret_value() if api.auth_string else ""
-        yield {"PREFECT_API_URL": api.url or "", "PREFECT_API_AUTH_STRING": password}
 
 
 def finish(archive: Path, out: Path, environment: Mapping[str, str]) -> Path:

@@ -22,10 +22,9 @@ Result = TypeVar("Result")
 
 
 def stage(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """One Prefect task a stage, with plain Dask futures inside: a task a page costs 30 times more."""
-    return cast(
-        Callable[Arguments, Result], task(function, cache_policy=NO_CACHE, persist_result=False)
-    )
+    """One Prefect task a stage, with Dask futures inside: a task a page costs 30 times more."""
+    as_task = task(cache_policy=NO_CACHE, persist_result=False)
+    return cast(Callable[Arguments, Result], as_task(function))
 
 
 @flow(name="process-archive", persist_result=False)

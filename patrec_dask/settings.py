@@ -58,7 +58,7 @@ class Recognition(_Choices):
 
     cleaning: Cleaning = Cleaning()
     layout: Layout = Layout()
-    features: tuple[Family, ...] = Field(("embedding", "gradients"), min_length=1)
+    features: tuple[Family, ...] = Field(default=("embedding", "gradients"), min_length=1)
     """The families of features that describe each glyph."""
     reader: Path | None = None
     """A reader made by `patrec train-reader`, in place of the one that is shipped."""
@@ -67,7 +67,7 @@ class Recognition(_Choices):
 class Learning(_Choices):
     """All that decides what is learned from the stored glyphs. A change here opens no scan."""
 
-    components: int = Field(48, ge=2, le=512)
+    components: int = Field(default=48, ge=2, le=512)
     """Principal components that glyphs are clustered on."""
     linkage: Literal["ward", "average", "complete", "single"] = "ward"
     """How the hierarchy joins clusters."""
@@ -75,16 +75,16 @@ class Learning(_Choices):
     """A UTF-8 text file of words and names that the archive is likely to hold."""
     model: Path | None = None
     """A model that was taught on another archive, from `patrec model export`. OUT keeps it."""
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     """Fixes every random choice."""
 
 
 class Settings(_Choices):
-    export: tuple[Format, ...] = Field(("txt",), min_length=1)
+    export: tuple[Format, ...] = Field(default=("txt",), min_length=1)
     """The formats to write."""
-    clusters: int | None = Field(None, ge=1, le=4096)
+    clusters: int | None = Field(default=None, ge=1, le=4096)
     """The number of glyph clusters. Left empty: as last asked, or by the archive's size."""
-    workers: int | None = Field(None, ge=1, le=1024)
+    workers: int | None = Field(default=None, ge=1, le=1024)
     """Processes on this machine. Left empty, one for each core."""
     scheduler: str | None = None
     """The address of a Dask scheduler to use in place of this machine."""
@@ -96,7 +96,7 @@ class Settings(_Choices):
     """Make a new generation of clusters now, without waiting for the archive to grow."""
     allow_removals: bool = False
     """Go on even if most of the files of the last run have left the archive."""
-    page_seconds: float = Field(120, gt=0, le=86_400)
+    page_seconds: float = Field(default=120, gt=0, le=86_400)
     """The time after which a page is given up."""
     recognition: Recognition = Recognition()
     learning: Learning = Learning()
@@ -109,7 +109,7 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
         if config:
             values = tomllib.loads(config.read_text("utf-8-sig"))
             _anchor_paths(values, config.parent)
-        return Settings(**values | {name: v for name, v in flags.items() if v is not None})
+        return Settings.model_validate(values | {k: v for k, v in flags.items() if v is not None})
     except OSError as error:
         raise UsageError(
             f"{config} cannot be opened ({error.strerror}); check its name."

@@ -15,6 +15,7 @@ import pytest
 from hypothesis import settings
 
 import patrec_dask.cli
+from benchmarks.harness import shared_prefect
 from tests.pages import ROOT, SAMPLE
 
 os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
@@ -72,19 +73,9 @@ def patrec():
 @pytest.fixture(scope="session")
 def prefect_environment(tmp_path_factory):
     """What another process needs to use the tests' server."""
-    from prefect.settings import get_current_settings
-
-    from patrec_dask.flows.embedded import prefect_server
-
-    with (
-        mock.patch.dict(os.environ, PREFECT_HOME=str(tmp_path_factory.mktemp("prefect"))),
-        prefect_server(),
-    ):
-        api = get_current_settings().api
-        yield {
-            "PREFECT_API_URL": api.url,
-            "PREFECT_API_AUTH_STRING": api.auth_string.get_secret_value(),
-        }
+    home = str(tmp_path_factory.mktemp("prefect"))
+    with mock.patch.dict(os.environ, PREFECT_HOME=home), shared_prefect() as environment:
+        yield environment
 
 
 @pytest.fixture(scope="session")
@@ -169,7 +160,7 @@ def own_sample(sample, tmp_path):
     return shutil.copytree(sample.out, tmp_path / "out")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def browser():
     from playwright.sync_api import sync_playwright
 

@@ -1,8 +1,8 @@
 """Open a file by what it holds, whatever its name says."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO, Protocol
+from typing import IO, Protocol, cast
 
 from patrec_dask.archive import limits
 from patrec_dask.errors import UnreadableError
@@ -47,8 +47,7 @@ def decode(document: Document, number: int, colour: bool = False) -> Scan | Page
 def draw(document: Document, number: int, colour: bool = False) -> Scan:
     """A page's pixels, even if it has text of its own."""
     with as_unreadable():
-        scan: Scan = getattr(document, "draw", document.decode)(number, colour)
-        return scan
+        return cast(Scan, getattr(document, "draw", document.decode)(number, colour))
 
 
 @contextmanager
@@ -68,7 +67,7 @@ def as_unreadable() -> Iterator[None]:
         raise UnreadableError(f"damaged ({cause}); restore it from a backup or rescan") from error
 
 
-def _decoder(head: bytes) -> type:
+def _decoder(head: bytes) -> Callable[[IO[bytes]], Document]:
     # Each decoder is imported only when needed: `patrec read` must start quickly.
     match format_of(head):
         case "image":

@@ -88,7 +88,7 @@ def to_pixels(image: Image.Image, colour: bool) -> Grey:
     if image.mode.startswith(("I", "F")):
         # Scanners put 10, 12 or 16 bits in these, so the brightest sample sets the scale.
         deep = np.asarray(image, np.float32)
-        return (deep.clip(0) * (255 / max(float(deep.max()), 1e-6))).astype(np.uint8)
+        return np.asarray((deep.clip(0) * (255 / max(float(deep.max()), 1e-6))).astype(np.uint8))
     if image.mode == "LAB":
         return np.asarray(image.getchannel("L"))
     if image.has_transparency_data:

@@ -192,7 +192,8 @@ class Archive:
 
 def _walk_folder(root: str, listing: Listing, out: str) -> Iterator[SourceFile]:
     """Links are followed, but no folder is entered twice, and real folders come first."""
-    entered, folders, links = {out}, [""], []
+    entered, folders = {out}, [""]
+    links: list[str] = []
     while folders or links:
         folder = folders.pop() if folders else links.pop()
         real = os.path.realpath(os.path.join(root, folder))

@@ -33,8 +33,8 @@ def match_transcriptions(
     if not folder.exists():
         raise UsageError(f"{folder} does not exist; check the name.")
     numbers: dict[str, list[int]] = defaultdict(list)
-    for file, number in pages:
-        numbers[file].append(number)
+    for scan, page in pages:
+        numbers[scan].append(page)
     named = _files_by_name(numbers)
     found: dict[tuple[str, int], Transcription] = {}
     strays = []

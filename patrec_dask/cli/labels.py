@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from patrec_dask.cli.options import Out, count
+from patrec_dask.cli.options import Out, count, unmatched
 
 app = typer.Typer(help="Import or export labels.", no_args_is_help=True)
 
@@ -20,7 +20,6 @@ def import_labels(
     ],
 ) -> None:
     """Add labels. The next `patrec run` learns from them."""
-    from patrec_dask.archive.locations import printable
     from patrec_dask.store.labels import Labels, add_labels
     from patrec_dask.store.out import Out
     from patrec_dask.store.published import Published
@@ -38,7 +37,7 @@ def import_labels(
         added = f"{count(glyphs, 'glyph')} and {count(lines, 'line')} from {count(pages, 'page')}"
         if unused:
             typer.echo(
-                f"{count(len(unused), 'transcription')} fit no page, such as {printable(unused[0])}.",
+                unmatched(unused),
                 err=True,
             )
     elif tables.is_backup(rows := tables.read_rows(file)):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from patrec_dask.cli.options import Out, count
+from patrec_dask.cli.options import Out, Scheduler, count
 from patrec_dask.errors import UsageError
 
 app = typer.Typer(help="List, go back to, or export what was learned.", no_args_is_help=True)
@@ -23,7 +23,8 @@ def list_generations(out: Out) -> None:
         taught = generation.model.names.is_taught.tolist() if generation.model else []
         reader = generation.borrowed.reader or "as shipped"
         typer.echo(
-            f"{number}: {count(len(taught), 'cluster')}, {sum(taught):,} taught; reader {reader}. {generation.remark}".strip()
+            f"{number}: {count(len(taught), 'cluster')}, {sum(taught):,} taught; "
+            f"reader {reader}. {generation.remark}".strip()
         )
 
 
@@ -31,6 +32,7 @@ def list_generations(out: Out) -> None:
 def use(
     out: Out,
     generation: Annotated[int | None, typer.Argument(min=1, show_default="the one before")] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Go back to an earlier generation and its reader, and write the results again."""
     from patrec_dask.cli.running import run_flow
@@ -38,7 +40,7 @@ def use(
     from patrec_dask.store.out import Out
     from patrec_dask.teaching.models import go_back
 
-    job = Job.of_last_run(Out.existing(out))
+    job = Job.of_last_run(Out.existing(out), scheduler)
     go_back(job.out, generation, job.word_list)
     settings = job.settings.model_copy(update={"clusters": None})
     run_flow(

@@ -18,3 +18,10 @@ Scheduler = Annotated[
 
 def count(amount: int, thing: str) -> str:
     return f"{amount:,} {thing}{'s' * (amount != 1)}"
+
+
+def unmatched(transcriptions: list[str]) -> str:
+    from patrec_dask.archive.locations import printable
+
+    some = count(len(transcriptions), "transcription")
+    return f"{some} fitted no page, such as {printable(transcriptions[0])}."

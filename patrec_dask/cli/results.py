@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from patrec_dask.cli.options import Out, count
+from patrec_dask.cli.options import Out, count, unmatched
 
 
 def search(
@@ -77,18 +77,20 @@ def score(
         total += (own := Accuracy.of(text, read, exact))
         span = f"{numbers[0]}-{numbers[-1]}" if len(numbers) > 1 else numbers[0]
         typer.echo(
-            f"{printable(file):<{width}}  {span:>7}  {own.characters:>10,}  {own.character_error_rate:>7.2%}  {own.word_error_rate:>7.2%}"
+            f"{printable(file):<{width}}  {span:>7}  {own.characters:>10,}  "
+            f"{own.character_error_rate:>7.2%}  {own.word_error_rate:>7.2%}"
         )
     typer.echo("\nCommonest confusions (transcription → read):")
     for (wanted, found), times in total.confusions.most_common(15):
         typer.echo(f"{times:>7,}  {wanted!r} → {found!r}")
+    cer, wer = total.character_error_rate, total.word_error_rate
     typer.secho(
-        f"\nCharacter accuracy {1 - total.character_error_rate:.2%} (CER {total.character_error_rate:.2%}), "
-        f"word accuracy {1 - total.word_error_rate:.2%} (WER {total.word_error_rate:.2%}), over {count(total.characters, 'character')}.",
+        f"\nCharacter accuracy {1 - cer:.2%} (CER {cer:.2%}), word accuracy {1 - wer:.2%} "
+        f"(WER {wer:.2%}), over {count(total.characters, 'character')}.",
         bold=True,
     )
     if strays:
         typer.echo(
-            f"{count(len(strays), 'transcription')} matched no page, such as {printable(strays[0])}.",
+            unmatched(strays),
             err=True,
         )

@@ -175,7 +175,8 @@ def _show_summary(summary: Mapping[str, Any], job: "Job") -> None:
         )
     if unknown := summary["flagged"].get("unknown_script"):
         typer.echo(
-            f"The reader does not know the script of {count(unknown, 'page')}. Teach it: patrec label {shlex.quote(out)}"
+            f"The reader does not know the script of {count(unknown, 'page')}. "
+            f"Teach it: patrec label {shlex.quote(out)}"
         )
     if summary["remark"]:
         typer.echo(summary["remark"])

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from patrec_dask.cli.options import Out
+from patrec_dask.cli.options import Out, Scheduler
 from patrec_dask.cli.running import run_flow
 from patrec_dask.errors import UsageError
 
@@ -27,7 +27,9 @@ def label(
 
 
 def tune(
-    out: Out, steps: Annotated[int, typer.Option(min=1, help="How long to train.")] = 3000
+    out: Out,
+    steps: Annotated[int, typer.Option(min=1, help="How long to train.")] = 3000,
+    scheduler: Scheduler = None,
 ) -> None:
     """Tune the reader on the labels, and read the archive again with it."""
     from patrec_dask.stages.run import Job
@@ -35,7 +37,7 @@ def tune(
 
     _require_training_extra()
     job = Job.of_last_run(Out.existing(out))
-    run_flow(job, "tune_reader.tune_archive_reader", job.out.location, steps)
+    run_flow(job, "tune_reader.tune_archive_reader", job.out.location, steps, scheduler)
 
 
 def train_reader(

@@ -62,7 +62,8 @@ class _LineWriter:
             space = "" if word is line.words[0] else "<SP/>"
             yield (
                 f'{space}<String ID="w{word.glyphs.start}" CONTENT="{as_text(word.text)}"'
-                f' WC="{word.confidence:.3f}" {_place(word.box)}{self.hyphenation.get(word.glyphs, "")}>'
+                f' WC="{word.confidence:.3f}" {_place(word.box)}'
+                f"{self.hyphenation.get(word.glyphs, '')}>"
             )
             for text, x, y, width, height, confidence in self.glyphs[
                 word.glyphs.start : word.glyphs.stop

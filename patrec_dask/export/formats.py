@@ -15,21 +15,23 @@ FILE_A_PAGE: dict[str, Callable[[Document, int, Page], bytes]] = {"alto": alto, 
 FORMATS = ("txt", "alto", "hocr", "page", "pdf")
 
 
-def file_names(form: str, file: str, numbers: Iterable[int] = ()) -> list[str]:
-    if form in FILE_A_PAGE:
-        return [f"{form}/{file}.{number:04}.xml" for number in numbers]
-    return [f"{form}/{file}.{form}"]
+def file_name(form: str, file: str, number: int = 0) -> str:
+    return f"{form}/{file}.{number:04}.xml" if form in FILE_A_PAGE else f"{form}/{file}.{form}"
+
+
+def file_names(form: str, file: str, numbers: Iterable[int]) -> set[str]:
+    return {file_name(form, file, number) for number in numbers}
 
 
 def write_from_store(document: Document, forms: Collection[str], out: Folder) -> None:
     """Every format but PDF, which needs the scan too, in one pass over the pages."""
     if "txt" in forms:
-        out.update(*file_names("txt", document.file), plain_text(document))
+        out.update(file_name("txt", document.file), plain_text(document))
     if not {"hocr", *FILE_A_PAGE} & set(forms):
         return
     with ExitStack() as stack:
         hocr = (
-            stack.enter_context(out.writing(*file_names("hocr", document.file)))
+            stack.enter_context(out.writing(file_name("hocr", document.file)))
             if "hocr" in forms
             else None
         )
@@ -38,7 +40,7 @@ def write_from_store(document: Document, forms: Collection[str], out: Folder) ->
         for number, page in document.pages():
             for form in FILE_A_PAGE.keys() & forms:
                 out.write(
-                    *file_names(form, document.file, [number]),
+                    file_name(form, document.file, number),
                     FILE_A_PAGE[form](document, number, page),
                 )
             if hocr:

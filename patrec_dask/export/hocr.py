@@ -45,7 +45,8 @@ def hocr_page(document: Document, number: int, page: Page) -> bytes:
         for line in lines:
             words = " ".join(_words(line, glyphs))
             parts.append(
-                f'<span class="ocr_line" id="p{number}l{line.words[0].line}" title="{_line_title(line)}">{words}</span>'
+                f'<span class="ocr_line" id="p{number}l{line.words[0].line}"'
+                f' title="{_line_title(line)}">{words}</span>'
             )
         parts.append("</p></div>")
     return "\n".join([*parts, "</div>\n"]).encode()
@@ -57,7 +58,8 @@ def _words(line: Line, glyphs: list[tuple[str, int, int, int, int, float]]) -> I
         boxes = " ".join([_corners(*glyph[1:5]) for glyph in own])
         confidences = " ".join([str(round(100 * glyph[5])) for glyph in own])
         title = f"bbox {_corners(*word.box)}; x_wconf {round(100 * word.confidence)}"
-        yield f'<span class="ocrx_word" title="{title}; x_bboxes {boxes}; x_confs {confidences}">{as_text(word.text)}</span>'
+        title += f"; x_bboxes {boxes}; x_confs {confidences}"
+        yield f'<span class="ocrx_word" title="{title}">{as_text(word.text)}</span>'
 
 
 def _line_title(line: Line) -> str:

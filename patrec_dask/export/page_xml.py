@@ -28,7 +28,8 @@ def page_xml(document: Document, number: int, page: Page) -> bytes:
         f'<MetadataItem type="imageProperties" name="sha256" value="{document.checksum}"/>',
         f'<MetadataItem type="imageProperties" name="page" value="{number}"/>',
         f'<MetadataItem type="processingStep" name="model" value="{document.model}"/></Metadata>',
-        f'<Page imageFilename="{as_text(document.file)}" imageWidth="{page.width}" imageHeight="{page.height}">',
+        f'<Page imageFilename="{as_text(document.file)}"'
+        f' imageWidth="{page.width}" imageHeight="{page.height}">',
         order and f'<ReadingOrder><OrderedGroup id="order">{order}</OrderedGroup></ReadingOrder>',
     ]
     for region, kind, box, lines in regions:
@@ -56,7 +57,8 @@ def _line(line: Line, glyphs: list[tuple[str, int, int, int, int, float]]) -> It
         for row in word.glyphs:
             text, x, y, width, height, confidence = glyphs[row]
             if text:
-                yield f'<Glyph id="g{row}">{_outline(x, y, width, height)}{_says(text, confidence)}</Glyph>'
+                outline = _outline(x, y, width, height)
+                yield f'<Glyph id="g{row}">{outline}{_says(text, confidence)}</Glyph>'
         yield f"{_says(word.text, round(word.confidence, 3))}</Word>"
     yield f"{_says(line.text, round(line.confidence, 3))}</TextLine>"
 

@@ -24,7 +24,7 @@ def slant_of_upright_elements(ink: Mask) -> float:
 
 
 def slant_by_bozinovic_srihari(ink: Mask) -> float:
-    """Drop the level strokes; the slant is that from the lower to the upper half of what is left."""
+    """Drop the level strokes; what is left leans from its lower half to its upper."""
     longest_run = round(2.5 * stroke_width(ink))
     labels, stats = components(ink & ~morph_mask(ink, cv2.MORPH_OPEN, 1, longest_run))
     leans, weights = [], []

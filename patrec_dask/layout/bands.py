@@ -69,7 +69,7 @@ def _fit(pieces: Fragments, size: float) -> list[Band]:
 
 
 def _baselines(pieces: Fragments, along: Floats) -> Floats:
-    """A polynomial for each piece, over -1 to 1, through the feet of the letters that stand on it."""
+    """A polynomial for each piece, over -1 to 1, through the feet of its letters."""
     letters, groups = pieces.letters, pieces.groups
     sizes = pieces.sizes[groups]
     terms = np.vander(along, 2 * len(_POWERS) - 1, increasing=True)

@@ -54,11 +54,11 @@ class Boxes:
     def y(self) -> Floats:
         return (self.top + self.bottom) / 2
 
-    def hold(self, others: "Boxes") -> Mask:
-        """(self, others): whether each holds the centre of the other, and is the wider."""
-        is_inside = np.abs(self.x[:, None] - others.x) < self.width[:, None] / 2
-        is_inside &= np.abs(self.y[:, None] - others.y) < self.height[:, None] / 2
-        return np.asarray(is_inside & (self.width[:, None] > others.width))
+    def lie_within(self, others: "Boxes") -> Mask:
+        """Whether each has its centre in one of the others that is wider than it."""
+        is_inside = np.abs(others.x[:, None] - self.x) < others.width[:, None] / 2
+        is_inside &= np.abs(others.y[:, None] - self.y) < others.height[:, None] / 2
+        return np.asarray((is_inside & (others.width[:, None] > self.width)).any(axis=0))
 
     def transposed(self) -> "Boxes":
         return Boxes(self.top, self.left, self.bottom, self.right)
@@ -86,7 +86,7 @@ def nearest(starts: Floats, ends: Floats, count: int) -> tuple[Integers, Integer
 def cheapest(owners: Integers, costs: Floats) -> Integers:
     """The index of each owner's cheapest entry."""
     order = np.lexsort((costs, owners))
-    return order[np.diff(owners[order], prepend=-1) != 0]
+    return np.asarray(order[np.diff(owners[order], prepend=-1) != 0])
 
 
 def connect(count: int, first: Integers, second: Integers) -> Integers:
@@ -100,4 +100,4 @@ def quantile_by(groups: Integers, values: Floats, share: float) -> Floats:
     sizes = np.bincount(groups)
     places = np.cumsum(sizes) - sizes + np.round((sizes - 1) * share).astype(np.int64)
     keys = groups * (np.ptp(values) + 1) + values if len(values) else values
-    return values[np.argsort(keys)[places]]
+    return np.asarray(values[np.argsort(keys)[places]])

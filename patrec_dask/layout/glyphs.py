@@ -89,7 +89,7 @@ def words_by_gaps(left: Integers, right: Integers, lines: Integers) -> Mask:
             starts[start + 1 : stop] = own > max(
                 letter_gap + 3, min((letter_gap + wide) / 2, letter_gap + 7)
             )
-    return starts
+    return np.asarray(starts)
 
 
 def words_by_smearing(left: Integers, right: Integers, lines: Integers) -> Mask:
@@ -122,7 +122,7 @@ def lift(strip: Grey, left: Integers, right: Integers) -> tuple[Grey, Boxes]:
     pictures = np.ascontiguousarray(windows[corner + PICTURE])
     pictures *= ((columns >= left[:, None]) & (columns < right[:, None]))[:, None]
 
-    rows = (pictures > INK).view(np.uint64).any(axis=2)
+    rows = np.asarray((pictures > INK).view(np.uint64).any(axis=2))
     for edge in (rows, rows[:, ::-1]):
         intrudes = np.logical_and.accumulate(edge[:, :_EDGE], axis=1)
         edge[:, :_EDGE] &= ~(intrudes & ~intrudes[:, -1:] & (edge is not rows or ~intrudes[:, 2:3]))

@@ -59,7 +59,7 @@ def draw_atlas(sample: Sample, projection: Projection, centres: Points, linkage:
     sample = sample[sample.stands_for > 0]
     clusters, distances = assign(projection(sample.features, sample.is_unknown_script), centres)
     used, clusters = np.unique(clusters, return_inverse=True)
-    sizes = np.bincount(clusters, sample.stands_for)
+    sizes = np.bincount(clusters, sample.stands_for).astype(np.float64)
     order, tree = _in_leaf_order(agglomerate(centres[used].astype(np.float64), sizes, linkage))
     clusters, sizes = np.argsort(order)[clusters], sizes[order]
 

@@ -59,15 +59,13 @@ class Classifier:
     def predict(self, points: Points) -> Texts:
         if not len(self.names):
             return np.full(len(points), "")
-        return self.classes[self.predict_proba(points).argmax(axis=1)]
+        return np.asarray(self.classes[self.predict_proba(points).argmax(axis=1)])
 
 
 def fit_part(points: Points, clusters: Integers, names: Texts) -> Part:
-    *pairs, pair = _pairs(names, clusters)
-    count, exact = len(pairs[0]), points.astype(np.float64)
-    return Part(
-        *pairs, np.bincount(pair, None, count) * 1.0, sum_by(pair, points, count), exact.T @ exact
-    )
+    names, clusters, pair = _pairs(names, clusters)
+    counts, exact = np.bincount(pair).astype(np.float64), points.astype(np.float64)
+    return Part(names, clusters, counts, sum_by(pair, points, len(names)), exact.T @ exact)
 
 
 def merge_parts(parts: Sequence[Part]) -> Classifier:

@@ -1,4 +1,4 @@
-"""Settle doubtful characters by the words that the archive, or the user's list, is known to hold."""
+"""Settle doubtful characters by the words of the archive and of the user's list."""
 
 import re
 import unicodedata

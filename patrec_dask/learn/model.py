@@ -13,7 +13,7 @@ from patrec_dask.learn.sample import as_characters
 from patrec_dask.page import CERTAIN, Floats, Grey, Integers, Mask, Table
 
 SAY = 0.5  # the power of the classifier's odds, where the reader's is 1
-# The share of the reader's doubt that goes to the cluster's name, if that was not among its choices.
+# The share of the reader's doubt that goes to the cluster's name, if it was not a choice.
 UNLISTED, UNLISTED_BUT_TAUGHT = 0.003, 0.02
 ASTRAY = 0.1  # a glyph leaves its cluster's name if the classifier gives that less of a chance
 TAUGHT_PAGE = 0.3  # the share of a page in an unknown script that must lie in named clusters
@@ -106,7 +106,7 @@ class Model:
         return Judgement(clusters, spellings.tolist(), chances)
 
     def _likelihoods(self, options: Texts, points: Points) -> Floats:
-        """Relative to the first option. Of a name that it never learned, the classifier is silent."""
+        """Relative to the first option. The classifier is silent on a name that it lacks."""
         chances = self.classifier.predict_proba(points)
         each = np.column_stack([self._chance_of(texts, chances) for texts in options.T]) + 1e-4
         return np.nan_to_num(each / each[:, :1], nan=1)

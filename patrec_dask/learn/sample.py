@@ -53,4 +53,4 @@ def chances_of_drawing(glyphs: Table, rate: float) -> Floats:
     kinds = np.where(glyphs["confidence"] < SURE, -1, 1) * glyphs["character"]
     _, kind, counts = np.unique(kinds, return_inverse=True, return_counts=True)
     weights = counts[kind] ** -0.5
-    return np.minimum(weights * rate / weights.mean(), 1)
+    return np.asarray(np.minimum(weights * rate / weights.mean(), 1))

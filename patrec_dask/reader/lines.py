@@ -40,7 +40,8 @@ def _stretch(strip: Grey, spans: Integers, page: Page, rows: list[int]) -> CutLi
         spelling, word = page.spellings[row][::direction], page.glyphs["word"][row]
         text += " " * int(word != last_word) + spelling
         count, last_word = len(spelling.replace(" ", "")), word
-        centres += np.linspace(*spans[row, 1:] - start, 2 * count + 1)[1::2].tolist()
+        left, right = spans[row, 1:] - start
+        centres += np.linspace(left, right, 2 * count + 1)[1::2].tolist()
     # Where letters join, a typed line says little of which glyph is which letter.
     is_placed = np.mean([len(page.spellings[row]) == 1 for row in rows]) > 0.9
     ink = strip[:, start : spans[rows, 2].max() + SIDE_ROOM]

@@ -106,9 +106,9 @@ def record(scan: Scan, sheet: Sheet, reading: Reading | None, settings: Recognit
     ascents = np.array([bands[row[-1]].ascent for row in rows]) * np.hypot(*to_source.params[:2, 1])
     lines = make_table(LINE, np.column_stack([region_of, *baselines, ascents]).round())
 
-    pictures = reading.survey.pictures  # of which some prove to be the letters of a headline
-    pictures = pictures[~Boxes.from_rows([band.edges for band in bands]).hold(pictures).any(axis=0)]
-    pictures = _in_source(pictures, to_source, width, height)
+    found = reading.survey.pictures
+    is_headline = found.lie_within(Boxes.from_rows([band.edges for band in bands]))
+    pictures = _in_source(found[~is_headline], to_source, width, height)
     page = Page(width, height, _region_table(regions, glyphs, lines, pictures), lines, glyphs)
     if reading.is_unknown_script:
         page.finding = Finding.UNKNOWN_SCRIPT

@@ -35,7 +35,7 @@ class Reading:
     @cached_property
     def evidence(self) -> Floats:
         """(bands, kinds): how many inked frames of each band look like each Kind."""
-        inked = inked_columns(self.strip.ink).reshape(-1, FRAME).any(axis=1)
+        inked = inked_columns(self.strip.ink).reshape(-1, FRAME).max(axis=1)
         return np.add.reduceat(
             self.frames.kinds * inked[:, None], (self.strip.starts - GAP // 2) // FRAME
         )
@@ -49,9 +49,8 @@ class Reading:
     def confidences(self) -> Floats:
         """The mean confidence of each band's characters."""
         line, count = self.characters.line, len(self.survey.bands)
-        return np.bincount(line, self.characters.chance, count) / np.bincount(
-            line, None, count
-        ).clip(1)
+        totals = np.bincount(line, self.characters.chance, count)
+        return np.asarray(totals / np.bincount(line, None, count).clip(1))
 
     @cached_property
     def is_unknown_script(self) -> bool:
@@ -91,7 +90,7 @@ class Reading:
     @property
     def _in_picture(self) -> Mask:
         bands = Boxes.from_rows([band.edges for band in self.survey.bands])
-        return self.survey.pictures.hold(bands).any(axis=0)
+        return bands.lie_within(self.survey.pictures)
 
     @property
     def _is_faint(self) -> bool:

@@ -64,11 +64,13 @@ class Sheet:
         return (turn + AffineTransform(translation=-corners.min(axis=0))).inverse, size
 
     def to_level(self, level: int) -> AffineTransform:
-        return self._frame[0] + AffineTransform(scale=2.0 ** (self.level - level))
+        return AffineTransform(
+            AffineTransform(scale=2.0 ** (self.level - level)).params @ self._frame[0].params
+        )
 
     @cached_property
     def to_source(self) -> AffineTransform:
-        return self.to_level(0) + AffineTransform(scale=self.stretch)
+        return AffineTransform(AffineTransform(scale=self.stretch).params @ self.to_level(0).params)
 
     @cached_property
     def grey(self) -> Grey:

@@ -19,7 +19,9 @@ from patrec_dask.store.out import Out
 
 _SCHEMA = """
 PRAGMA secure_delete = ON;
-CREATE TABLE IF NOT EXISTS pages (id INTEGER PRIMARY KEY, shard TEXT, file TEXT, page INT, text BLOB);
+CREATE TABLE IF NOT EXISTS pages (
+    id INTEGER PRIMARY KEY, shard TEXT, file TEXT, page INT, text BLOB
+);
 CREATE INDEX IF NOT EXISTS by_shard ON pages (shard);
 CREATE TABLE IF NOT EXISTS shards (name TEXT PRIMARY KEY, generation TEXT);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (whole, halves, content='', tokenize='ascii');
@@ -41,7 +43,7 @@ def search(out: Out, query: str, limit: int = 20) -> tuple[int, list[Hit]]:
         return 0, []
     # Terms hold only letters and figures, so nothing that was typed can be taken for syntax.
     expression = " AND ".join(f'("{" ".join(p)}" OR "{"".join(p)}")' for p in wanted)
-    with _current(out) as database:
+    with opened(out) as database:
         (count,) = database.execute("SELECT count(*) FROM words(?)", [expression]).fetchone()
         rows = database.execute(
             "SELECT file, page, text FROM (SELECT rowid, rank FROM words(?) ORDER BY rank LIMIT ?)"
@@ -54,12 +56,12 @@ def search(out: Out, query: str, limit: int = 20) -> tuple[int, list[Hit]]:
 
 
 def update_index(out: Out) -> None:
-    with _current(out):
+    with opened(out):
         pass
 
 
 @contextmanager
-def _current(out: Out) -> Iterator[sqlite3.Connection]:
+def opened(out: Out) -> Iterator[sqlite3.Connection]:
     path = _path(out)
     try:
         try:
@@ -103,7 +105,7 @@ def _connect(path: Path, out: Out) -> sqlite3.Connection:
                 for name, identity in sorted(wanted - have):
                     shard = published.results.shard(name)
                     for entry, text in zip(shard.stored.entries, shard.texts, strict=True):
-                        _add(database, name, entry.file, entry.number, text)
+                        add_page(database, name, entry.file, entry.number, text)
                     database.execute("INSERT INTO shards VALUES (?, ?)", [name, identity])
     except BaseException:
         database.close()
@@ -111,7 +113,7 @@ def _connect(path: Path, out: Out) -> sqlite3.Connection:
     return database
 
 
-def _add(database: sqlite3.Connection, shard: str, file: str, page: int, text: str) -> None:
+def add_page(database: sqlite3.Connection, shard: str, file: str, page: int, text: str) -> None:
     row = shard, printable(file), page, zlib.compress(text.encode(), 1)
     number = database.execute("INSERT INTO pages VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
     database.execute(

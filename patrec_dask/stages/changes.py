@@ -94,12 +94,13 @@ class Changes:
             before
         ):
             raise UsageError(
-                f"{job.out.name} holds the results of another archive, {owner}; give --out a new folder."
+                f"{job.out.name} holds the results of another archive, {owner}; "
+                "give --out a new folder."
             )
         is_most = len(self.removed) >= max(MANY_REMOVALS, len(before) / 2)
         if is_most and not job.settings.allow_removals:
             raise RunStoppedError(
-                f"{len(self.removed):,} of the {len(before):,} files read before are no longer found in "
-                f"{job.archive.name}; check that it is all mounted, or give --allow-removals to drop "
-                "their results."
+                f"{len(self.removed):,} of the {len(before):,} files read before are gone from "
+                f"{job.archive.name}; check that it is all mounted, or give --allow-removals "
+                "to drop their results."
             )

@@ -6,7 +6,7 @@ import warnings
 from typing import Any
 
 import numpy as np
-from distributed import Client, Future
+from distributed import Client
 
 from patrec_dask.learn import kmeans
 from patrec_dask.learn.atlas import Atlas, draw_atlas
@@ -16,7 +16,7 @@ from patrec_dask.learn.rarity import Rarity
 from patrec_dask.learn.sample import Sample
 from patrec_dask.stages.basis import basis_of, last_generation, outgrows
 from patrec_dask.stages.run import Run
-from patrec_dask.stages.runtime.dispatch import submit
+from patrec_dask.stages.runtime.dispatch import Remote, submit
 from patrec_dask.stages.sampling import Sampled, draw_sample
 from patrec_dask.store.catalogue import Catalogue
 from patrec_dask.store.generations import Basis, Generation, PageName
@@ -88,7 +88,7 @@ def _make_atlas(run: Run, sample: Sampled, count: int) -> Atlas:
     return atlas
 
 
-def distributed_kmeans(client: Client, blocks: list[Future], count: int, seed: int) -> Points:
+def distributed_kmeans(client: Client, blocks: list[Remote], count: int, seed: int) -> Points:
     """Lloyd's method over blocks of points that stay on their workers."""
     rarity, centres = submit(client, _seed, blocks[: 2 + count // 500], count, seed).result()
     weighed = [submit(client, _weigh, block, rarity) for block in blocks]
@@ -124,7 +124,7 @@ def _fit_projection(client: Client, sample: Sampled, components: int) -> Project
     return Projection(mean, scales, np.ascontiguousarray(axes, np.float32))
 
 
-def _as_array(blocks: list[Future], sizes: list[int], width: int) -> Any:
+def _as_array(blocks: list[Remote], sizes: list[int], width: int) -> Any:
     import dask.array as da
 
     pairs = zip(blocks, sizes, strict=True)

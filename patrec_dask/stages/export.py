@@ -7,7 +7,7 @@ from patrec_dask import __version__
 from patrec_dask.archive.listing import Archive
 from patrec_dask.errors import UnreadableError
 from patrec_dask.export.document import Document
-from patrec_dask.export.formats import FORMATS, file_names, write_from_store
+from patrec_dask.export.formats import FORMATS, file_name, file_names, write_from_store
 from patrec_dask.settings import fingerprint
 from patrec_dask.stages.opening import write_pdf
 from patrec_dask.stages.plan import SHARD_PAGES, batches
@@ -83,8 +83,8 @@ def _settle_accounts(
         for file, (signature, page_count) in list(accounts.items()):
             if file not in due or signature != due[file].signature:
                 numbers = [page.entry.number for page in documents.get(file, ())]
-                stay = file_names(form, file, numbers) if numbers else []
-                for name in set(file_names(form, file, range(1, page_count + 1))).difference(stay):
+                written = file_names(form, file, range(1, page_count + 1))
+                for name in written - file_names(form, file, numbers):
                     out.remove(name)
                 if not numbers:
                     del accounts[file]
@@ -114,6 +114,6 @@ def _export_documents(
             try:
                 isolated(page_seconds * (1 + len(pages) / 10), write_pdf, archive, document, out)
             except UnreadableError as error:
-                out.remove(*file_names("pdf", document.file))
+                out.remove(file_name("pdf", document.file))
                 failures[document.file] = str(error)
     return failures

@@ -3,13 +3,14 @@
 import hashlib
 from contextlib import ExitStack
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from io import BufferedReader
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from patrec_dask.archive.documents import as_unreadable, draw, open_document
 from patrec_dask.archive.listing import Archive, SourceFile
 from patrec_dask.errors import UnreadableError
 from patrec_dask.export.document import Document
-from patrec_dask.export.formats import file_names
+from patrec_dask.export.formats import file_name
 from patrec_dask.page import Mask
 from patrec_dask.reader import read_reader_file
 from patrec_dask.reader.lines import CutLine, trusted_stretches
@@ -60,7 +61,7 @@ class OpenFile:
     def checksum(self) -> str:
         with as_unreadable():
             self.stream.seek(0)
-            return hashlib.file_digest(self.stream, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(cast(BufferedReader, self.stream), "sha256").hexdigest()
 
 
 def count_pages(archive: Archive, file: SourceFile) -> int:
@@ -99,7 +100,7 @@ def write_pdf(archive: Archive, document: Document, out: Folder) -> None:
     from patrec_dask.export.pdf.searchable import write_searchable_pdf
 
     source = _unchanged(archive, document.shelved[0].entry)
-    with out.writing(*file_names("pdf", document.file)) as target:
+    with out.writing(file_name("pdf", document.file)) as target:
         write_searchable_pdf(document, source.document, source.stream, target)
 
 

@@ -63,7 +63,7 @@ class Job:
 
     @property
     def families(self) -> list[str]:
-        """The families of features to store. The embedding cannot be made later, so it always is."""
+        """The families of features to store. Always the embedding, which cannot be made later."""
         return [*dict.fromkeys(("embedding", *self.settings.recognition.features))]
 
     def keep_borrowed(self) -> None:

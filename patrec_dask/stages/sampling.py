@@ -7,14 +7,14 @@ from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
-from distributed import Future, wait
+from distributed import wait
 
 from patrec_dask.learn.lexicon import trusted_words
 from patrec_dask.learn.sample import BORROWED, Sample, chances_of_drawing
 from patrec_dask.page import GLYPH
 from patrec_dask.settings import fingerprint
 from patrec_dask.stages.run import Run
-from patrec_dask.stages.runtime.dispatch import submit
+from patrec_dask.stages.runtime.dispatch import Remote, submit
 from patrec_dask.store.catalogue import Catalogue
 from patrec_dask.store.labels import Labels, Mark, match_glyphs
 from patrec_dask.store.models import TaughtModel, kept_file
@@ -38,7 +38,7 @@ class _Draw(NamedTuple):
 
 class Sampled:
     def __init__(
-        self, pool: Future, blocks: list[Future], words: Counter[str], families: dict[str, int]
+        self, pool: Remote, blocks: list[Remote], words: Counter[str], families: dict[str, int]
     ) -> None:
         self.pool = pool  # the whole sample, with the glyphs that are there only for their labels
         self.blocks = blocks  # the same rows, dealt out like cards

@@ -89,8 +89,8 @@ def _best_model(
     if errors <= old_errors + 2 * (errors + old_errors) ** 0.5:
         return new.model, new.scores, ""
     remark = (
-        f"The new names were not used: they got {errors} of {tested} held-out labels wrong, and the "
-        f"earlier model {old_errors}. Look for a wrongly named cluster with `patrec label`."
+        f"The new names were not used: they got {errors} of {tested} held-out labels wrong, "
+        f"and the earlier model {old_errors}. Look for a misnamed cluster with `patrec label`."
     )
     return old, old_scores, remark
 
@@ -181,7 +181,7 @@ def _score(examples: _Examples, classifier: Classifier) -> Counter[tuple[str, st
 
 
 def _count_errors(pool: Sample, model: Model, lessons: Lessons) -> tuple[int, int]:
-    """How many glyphs of the held-out pages have a label of their own, and how many of them the model gets wrong."""
+    """Of the held-out glyphs with a label of their own: how many, and how many are got wrong."""
     test = pool[(pool.label >= 0) & np.isin(pool.page, _held_out_pages(pool))]
     test = test[~lessons.is_of_cluster[test.label]]
     errors = 0

@@ -95,7 +95,7 @@ def tune_reader(run: Run, lines: Lines, steps: int) -> str:
     log.info("Tuning the reader on %s stretches of text", f"{len(lines.training):,}")
     tuned = tune(weights, Reader(current).caution, lines.training, steps)
     before, after = (error_rate(reader, lines.held_out) for reader in (current, tuned.reader))
-    result = f"on held-out lines it differs from the taught text in {after:.2%} of characters, and the old one in {before:.2%}"
+    result = f"on held-out taught lines its CER is {after:.2%}, and the old one's {before:.2%}"
     if after > before:
         return f"The tuned reader is not used: {result}."
     name = keep_file(out, tuned.reader)

@@ -121,7 +121,7 @@ def _take_apart(record: Any, prefix: str, arrays: dict[str, Array]) -> dict[str,
 
 
 def _put_together(kind: type[Record], plain: dict[str, Any], prefix: str, group: Group) -> Record:
-    values = {}
+    values: dict[str, Any] = {}
     for name, hint in get_type_hints(kind).items():
         if isinstance(hint, type) and is_dataclass(hint):
             values[name] = _put_together(hint, plain[name], f"{prefix}{name}.", group)

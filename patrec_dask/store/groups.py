@@ -34,7 +34,7 @@ class Group:
         import zarr
         from zarr.core.buffer.cpu import Buffer
 
-        files = {
+        files: dict[str, Any] = {
             file.removeprefix(f"{name}/"): Buffer.from_bytes(self._checked(file))
             for file in self.attributes["files"]
             if file.startswith(f"{name}/")

@@ -9,7 +9,7 @@ import json
 import zipfile
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +41,7 @@ class TaughtModel:
     reader: bytes
 
     def to_bytes(self) -> bytes:
-        arrays = vars(self) | {"reader": np.frombuffer(self.reader, np.uint8)}
+        arrays: dict[str, Any] = vars(self) | {"reader": np.frombuffer(self.reader, np.uint8)}
         np.savez_compressed(stream := io.BytesIO(), format_version=FORMAT_VERSION, **arrays)
         return stream.getvalue()
 

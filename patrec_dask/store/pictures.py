@@ -12,7 +12,7 @@ def pack(pictures: Grey) -> Grey:
     """(n, 32, 32) to (n, 256), with the first of four pixels in a byte's highest bits."""
     levels = np.ascontiguousarray(pictures).view("<u4") >> 6 & 0x03030303
     # One multiplication lines the four pairs of bits up in the top byte.
-    return (levels * np.uint32(0x40100401) >> 24).astype(np.uint8).reshape(-1, PACKED)
+    return np.asarray((levels * np.uint32(0x40100401) >> 24).astype(np.uint8).reshape(-1, PACKED))
 
 
 def unpack(packed: Grey) -> Grey:

@@ -1,10 +1,10 @@
 """A shard: some pages as the reader left them, with their glyphs' pictures and features."""
 
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from sys import intern
 from typing import NamedTuple
 
 import numpy as np
@@ -70,9 +70,11 @@ class Shard:
     @classmethod
     def of(cls, name: str, group: Group) -> "Shard":
         facts = group.attributes
+        entries = (PageEntry(**page) for page in facts["pages"])
+        # The pages of a long file share these, which matters when there are millions.
         pages = [
-            PageEntry(**{k: sys.intern(v) if isinstance(v, str) else v for k, v in page.items()})
-            for page in facts["pages"]
+            e._replace(file=intern(e.file), checksum=intern(e.checksum), finding=intern(e.finding))
+            for e in entries
         ]
         return cls(name, facts["recipe"], facts["families"], pages)
 

@@ -87,7 +87,7 @@ class Classroom:
             order.append(int(unknown[best]))
             served, gains[best] = np.maximum(served, likeness[best]), -1
         errors = (atlas.sizes * np.maximum(atlas.doubt, 1 - atlas.agreement))[known]
-        return order + known[np.argsort(-errors, kind="stable")].tolist()
+        return [*order, *known[np.argsort(-errors, kind="stable")].tolist()]
 
     def branches_over(self, cluster: int) -> list[range]:
         """From the smallest, as far as they keep to one kind of script."""

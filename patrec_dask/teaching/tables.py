@@ -63,7 +63,8 @@ def cluster_labels(rows: list[Row], classroom: Classroom, labels: Labels) -> lis
             )
         if given.setdefault(cluster, text := as_name(cells["label"], where)) != text:
             raise UsageError(
-                f"{where}: cluster {cluster} is named both {given[cluster]!r} and {text!r}; keep one."
+                f"{where}: cluster {cluster} is named both {given[cluster]!r} and {text!r}; "
+                "keep one."
             )
     said = {x.cluster: x.text for x in labels.in_force if x.atlas == classroom.atlas.identity}
     return [classroom.name_cluster(c, text) for c, text in given.items() if said.get(c) != text]
@@ -73,13 +74,15 @@ def as_name(typed: str, where: str) -> str:
     text = unicodedata.normalize("NFC", typed.strip())
     if _SPREADSHEET_ERROR.fullmatch(text):
         raise UsageError(
-            f"{where}: {text} is a spreadsheet's error; format the column as text and type it again."
+            f"{where}: {text} is a spreadsheet's error; format the column as text "
+            "and type it again."
         )
     if len(text) > LONGEST_NAME or any(
         unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in text
     ):
         raise UsageError(
-            f"{where}: {text[:30]!r} is no name for one glyph; give up to {LONGEST_NAME} characters on one line."
+            f"{where}: {text[:30]!r} is no name for one glyph; "
+            f"give up to {LONGEST_NAME} characters on one line."
         )
     return "" if text.casefold() == NOISE else text
 
@@ -97,7 +100,9 @@ def backup_rows(labels: Labels) -> Iterator[tuple[object, ...]]:
             label.id,
             label.atlas,
         )
-        yield from ((*facts, *place) for place in label.places or [("",) * len(Place._fields)])
+        yield from ((*facts, *place) for place in label.places)
+        if not label.places:
+            yield *facts, *[""] * len(Place._fields)
 
 
 def restored_labels(rows: list[Row], labels: Labels) -> list[Label]:
@@ -163,9 +168,14 @@ def _rows(
                 [from_cell(cell.strip()) for cell in row],
                 f"{path}, line {start + reader.line_num}",
             )
-            if any(cells[len(header) :]) or any("\n" in cell for cell in row):
+            # `7,,` has more cells than the header, and may well mean that 7 is a comma.
+            is_long = any(cells[len(header) :]) or (
+                len(cells) > len(header) and any(cells) and not cells[len(header) - 1]
+            )
+            if is_long or any("\n" in cell for cell in row):
                 raise UsageError(
-                    f'{where} does not fit the header; write a label {separator} as "{separator}" and a label " as """".'
+                    f"{where} does not fit the header; "
+                    f'write a label {separator} as "{separator}" and a label " as """".'
                 )
             if (
                 any(cells)

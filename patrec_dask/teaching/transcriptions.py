@@ -26,8 +26,8 @@ def transcription_labels(published: Published, folder: Path, labels: Labels) -> 
     matched, unused = match_transcriptions(folder, shelved)
     for whole in (t for t in matched if len(t.pages) > 1):
         raise UsageError(
-            f"The transcription of {whole.file} is not parted into its {len(whole.pages)} pages; put a "
-            "form feed between pages, or give a file a page, as NAME.0001.txt."
+            f"The transcription of {whole.file} is not parted into its {len(whole.pages)} pages; "
+            "put a form feed between pages, or give a file a page, as NAME.0001.txt."
         )
     pages = [published.results.page(shelved[t.file, t.pages[0]]) for t in matched]
     given = [

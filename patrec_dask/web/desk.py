@@ -107,7 +107,7 @@ class Desk:
         }
 
     def _scan(self, page: Shelved) -> Image.Image:
-        """The page itself; or, if the archive is out of reach, its stored glyphs in their places."""
+        """The page itself; or its stored glyphs in their places, if it is out of reach."""
         with suppress(PatrecError):
             archive = Archive(self.out.facts()["archive"])
             drawn = self._decoder.submit(

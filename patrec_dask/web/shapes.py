@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 from fastapi import APIRouter, HTTPException, Path, Response
-from PIL import ImageDraw
+from PIL import Image, ImageDraw
 from pydantic import BaseModel, Field
 
 from patrec_dask.learn.atlas import EXEMPLARS
@@ -117,9 +117,8 @@ def shapes_api(desk: Desk) -> APIRouter:
         x, y, width, height = np.multiply(place[2:], scan.width / page.entry.width).tolist()
         reach = max(width, height, scan.width / 70)
         left, top = round(x + width / 2 - 5 * reach), round(y + height / 2 - 1.2 * reach)
-        word = scan.transform(
-            (round(10 * reach), round(2.4 * reach)), 0, (1, 0, left, 0, 1, top), fillcolor=255
-        ).convert("RGB")  # type: ignore[arg-type]
+        word = Image.new("RGB", (round(10 * reach), round(2.4 * reach)), "white")
+        word.paste(scan, (-left, -top))
         ImageDraw.Draw(word, "RGBA").rectangle(
             (x - left - 1, y - top - 1, x - left + width, y - top + height), (255, 190, 0, 90)
         )

@@ -25,6 +25,7 @@ def test_the_sample_archive_is_read(sample):
             )
             < 0.5
         )
+    assert sample.decoded >= 7
     assert sample.text("harbour/annual-report.pdf").count("\f") == 2
     assert sample.summary["classifier"]["accuracy"] > 0.8
     assert f"{sample.out}/report.html" in sample.stdout
@@ -111,7 +112,9 @@ def test_one_worker_on_its_own_server_gives_the_same_results(sample, patrec, tmp
 def test_glyphs_spell_the_text_in_reading_order(sample, patrec):
     rows = [row for row in patrec("glyphs", sample.out).rows if row["file"] == "gazette.tif"]
     assert "".join(row["text"] for row in rows) == "".join(sample.text("gazette.tif").split())
-    assert {*["file", "page", "line", "word", "x", "y", "width", "height", "cluster", "text"]} <= rows[0].keys()
+    assert {
+        *["file", "page", "line", "word", "x", "y", "width", "height", "cluster", "text"]
+    } <= rows[0].keys()
 
 
 def test_read_prints_pages_and_goes_on_past_a_bad_file(patrec, tmp_path):

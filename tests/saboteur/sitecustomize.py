@@ -6,19 +6,23 @@ import sys
 
 HANGS, CRASHES = 666, 667  # widths of images
 
+
+def watched(decode):
+    def watching(*arguments, **options):
+        decoded = decode(*arguments, **options)
+        width = getattr(decoded, "pixels", decoded).shape[1]
+        with open(os.environ["DECODE_LOG"], "a") as log:
+            print(width, file=log)
+        if width == HANGS:
+            ctypes.PyDLL(None).sleep(600)  # in native code, with the GIL held
+        if width == CRASHES:
+            ctypes.string_at(0)
+        return decoded
+
+    return watching
+
+
 if any(argument.endswith("runtime.isolation") for argument in sys.orig_argv):
-    from PIL import Image
+    from patrec_dask.archive import images, pdf
 
-    _getexif = Image.Image.getexif
-
-    def getexif(image):
-        if sys._getframe(1).f_code.co_name == "decode":
-            with open(os.environ["DECODE_LOG"], "a") as log:
-                print(*image.size, file=log)
-            if image.width == HANGS:
-                ctypes.PyDLL(None).sleep(600)  # in native code, with the GIL held
-            if image.width == CRASHES:
-                ctypes.string_at(0)
-        return _getexif(image)
-
-    Image.Image.getexif = getexif
+    images.to_pixels, pdf._draw = watched(images.to_pixels), watched(pdf._draw)

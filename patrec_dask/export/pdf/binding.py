@@ -85,10 +85,12 @@ def bind(
     xmp = _METADATA.format(title=as_text(title), software=SOFTWARE).encode()
     metadata = writer.add("/Type /Metadata /Subtype /XML", xmp)
     profile = writer.add("/N 3 /Filter /FlateDecode", _srgb())
-    intent = f"/Type /OutputIntent /S /GTS_PDFA1 /OutputConditionIdentifier (sRGB) /DestOutputProfile {profile}"
+    intent = "/Type /OutputIntent /S /GTS_PDFA1 /OutputConditionIdentifier (sRGB)"
+    intent += f" /DestOutputProfile {profile}"
     writer.close(
         writer.add(
-            f"/Type /Catalog /Pages {writer.PAGES} /Metadata {metadata} /OutputIntents [<< {intent} >>]"
+            f"/Type /Catalog /Pages {writer.PAGES} /Metadata {metadata}"
+            f" /OutputIntents [<< {intent} >>]"
         )
     )
 

@@ -1,12 +1,20 @@
-"""A font with one empty glyph that stands for any character."""
+"""A font of empty glyphs, one for each width, that stand for any character.
+
+With a choice of widths, one string can fit every word of a line. Viewers keep the words of one
+string in order, however the line is turned.
+"""
 
 import io
+import zlib
 from functools import cache
 
 import pikepdf
 from pikepdf import Dictionary, Name
 
-ADVANCE, ASCENT, DESCENT = 0.5, 0.78, 0.22  # of the font's size
+from patrec_dask.errors import UnreadableError
+
+ASCENT, DESCENT = 0.78, 0.22  # of the font's size
+STEP, WIDTHS = 0.04, 50  # glyph n is n steps wide
 _EM = 1000
 _NAME = "PatrecInvisible"
 
@@ -16,7 +24,7 @@ class InvisibleFont:
 
     def __init__(self, pdf: pikepdf.Pdf) -> None:
         self.pdf = pdf
-        self.codes: dict[str, str] = {}
+        self.codes: dict[tuple[str, int], str] = {}
         self.font = pdf.make_indirect(
             Dictionary(
                 Type=Name.Font,
@@ -26,23 +34,30 @@ class InvisibleFont:
             )
         )
 
-    def encode(self, text: str) -> str:
-        codes = self.codes
-        return "".join([codes.get(c) or codes.setdefault(c, f"{len(codes) + 1:04X}") for c in text])
+    def encode(self, text: str, width: float) -> tuple[str, float]:
+        """The codes for a text of about this width, in font sizes; and the width that it gets."""
+        codes, steps = self.codes, min(max(round(width / len(text) / STEP), 1), WIDTHS)
+        spelled = [
+            codes.get((c, steps)) or codes.setdefault((c, steps), f"{len(codes) + 1:04X}")
+            for c in text
+        ]
+        if len(codes) > 0xFFFF:
+            raise UnreadableError("has more kinds of character than a PDF font holds; split it")
+        return "".join(spelled), len(text) * steps * STEP
 
     def finish(self) -> None:
         pdf, program = self.pdf, _program()
         descriptor = Dictionary(
             Type=Name.FontDescriptor,
             FontName=self.font.BaseFont,
-            Flags=5,  # fixed pitch, symbolic
-            FontBBox=[0, -round(DESCENT * _EM), round(ADVANCE * _EM), round(ASCENT * _EM)],
+            Flags=4,  # symbolic
+            FontBBox=[0, -round(DESCENT * _EM), round(WIDTHS * STEP * _EM), round(ASCENT * _EM)],
             ItalicAngle=0,
             Ascent=round(ASCENT * _EM),
             Descent=-round(DESCENT * _EM),
             CapHeight=round(ASCENT * _EM),
             StemV=80,
-            FontFile2=pdf.make_stream(program, Length1=len(program)),
+            FontFile2=packed(pdf, program, Length1=len(program)),
         )
         glyphs = Dictionary(
             Type=Name.Font,
@@ -50,14 +65,16 @@ class InvisibleFont:
             BaseFont=self.font.BaseFont,
             CIDSystemInfo=Dictionary(Registry="Adobe", Ordering="Identity", Supplement=0),
             FontDescriptor=pdf.make_indirect(descriptor),
-            DW=round(ADVANCE * _EM),
-            CIDToGIDMap=pdf.make_stream(b"\0\0" + b"\0\1" * len(self.codes)),
+            W=[1, [round(steps * STEP * _EM) for _, steps in self.codes]],
+            CIDToGIDMap=packed(
+                pdf, b"".join(n.to_bytes(2) for n in (0, *(n for _, n in self.codes)))
+            ),
         )
         self.font.DescendantFonts = [pdf.make_indirect(glyphs)]
-        self.font.ToUnicode = pdf.make_stream(self._to_unicode())
+        self.font.ToUnicode = packed(pdf, self._to_unicode())
 
     def _to_unicode(self) -> bytes:
-        pairs = [f"<{code}> <{c.encode('utf-16-be').hex()}>" for c, code in self.codes.items()]
+        pairs = [f"<{code}> <{c.encode('utf-16-be').hex()}>" for (c, _), code in self.codes.items()]
         blocks = (
             pairs[start : start + 100] for start in range(0, len(pairs), 100)
         )  # the format's limit
@@ -73,27 +90,36 @@ class InvisibleFont:
         ).encode()
 
 
+def packed(pdf: pikepdf.Pdf, data: bytes, **entries: int) -> pikepdf.Stream:
+    return pdf.make_stream(zlib.compress(data), Filter=Name.FlateDecode, **entries)
+
+
 @cache
 def _program() -> bytes:
     from fontTools.fontBuilder import FontBuilder
     from fontTools.pens.ttGlyphPen import TTGlyphPen
 
-    ascent, descent, advance = (round(share * _EM) for share in (ASCENT, DESCENT, ADVANCE))
-    # Some viewers size a selection by the outline, so it has two specks in opposite corners.
-    pen = TTGlyphPen(None)
-    for x, y in ((0, -descent), (advance - 1, ascent - 1)):
-        pen.moveTo((x, y))
-        pen.lineTo((x, y + 1))
-        pen.lineTo((x + 1, y + 1))
-        pen.closePath()
+    ascent, descent = round(ASCENT * _EM), round(DESCENT * _EM)
+    advances = {".notdef": _EM} | {f"w{n}": round(n * STEP * _EM) for n in range(1, WIDTHS + 1)}
+
+    def outline(advance: int) -> object:
+        """Some viewers size a selection by the outline, so it has specks in opposite corners."""
+        pen = TTGlyphPen(None)
+        for x, y in ((0, -descent), (advance - 1, ascent - 1)):
+            pen.moveTo((x, y))
+            pen.lineTo((x, y + 1))
+            pen.lineTo((x + 1, y + 1))
+            pen.closePath()
+        return pen.glyph()
+
     builder = FontBuilder(_EM, isTTF=True)
     builder.updateHead(created=0, modified=0)
-    builder.setupGlyphOrder([".notdef", "any"])
+    builder.setupGlyphOrder([*advances])
     builder.setupCharacterMap({})
-    builder.setupGlyf({".notdef": TTGlyphPen(None).glyph(), "any": pen.glyph()})
-    builder.setupHorizontalMetrics({".notdef": (advance, 0), "any": (advance, 0)})
+    builder.setupGlyf({name: outline(advance) for name, advance in advances.items()})
+    builder.setupHorizontalMetrics({name: (advance, 0) for name, advance in advances.items()})
     builder.setupHorizontalHeader(ascent=ascent, descent=-descent)
     builder.setupNameTable({"familyName": _NAME, "styleName": "Regular", "psName": _NAME})
-    builder.setupPost()
+    builder.setupPost(keepGlyphNames=False)
     builder.save(program := io.BytesIO())
     return program.getvalue()

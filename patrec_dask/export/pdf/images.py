@@ -44,8 +44,7 @@ def stored_pieces(image: Image.Image, stream: IO[bytes]) -> list[Piece]:
     if image.format == "JPEG2000":
         return [Piece(whole, space, 8, "/Filter /JPXDecode", data)] if data[4:6] == b"jP" else []
     bits, is_interlaced = data[24], data[28]
-    predictor = f"/Predictor 15 /Colors {len(image.getbands())} /BitsPerComponent {bits} /Columns {image.width}"
-    entries = f"/Filter /FlateDecode /DecodeParms << {predictor} >>"
+    entries = _as_in_png(len(image.getbands()), bits, image.width)
     return [] if is_interlaced else [Piece(whole, space, bits, entries, b"".join(_png_data(data)))]
 
 
@@ -82,14 +81,16 @@ def _deflated(samples: Grey, size: tuple[int, int], space: str, bits: int) -> Pi
     filtered[:, 1:] = rows
     filtered[1:, 1:] -= rows[:-1]
     colours = rows.shape[1] * 8 // bits // size[0]
-    parameters = f"/Predictor 12 /Colors {colours} /BitsPerComponent {bits} /Columns {size[0]}"
     packer = zlib.compressobj(
         strategy=zlib.Z_RLE
     )  # as small as a full search on scans, and far quicker
     data = packer.compress(filtered.data) + packer.flush()
-    return Piece(
-        Box(0, 0, *size), space, bits, f"/Filter /FlateDecode /DecodeParms << {parameters} >>", data
-    )
+    return Piece(Box(0, 0, *size), space, bits, _as_in_png(colours, bits, size[0]), data)
+
+
+def _as_in_png(colours: int, bits: int, width: int) -> str:
+    parameters = f"/Predictor 15 /Colors {colours} /BitsPerComponent {bits} /Columns {width}"
+    return f"/Filter /FlateDecode /DecodeParms << {parameters} >>"
 
 
 def _tiff_pieces(image: TiffImagePlugin.TiffImageFile, stream: IO[bytes]) -> list[Piece]:
@@ -118,7 +119,9 @@ def _tiff_pieces(image: TiffImagePlugin.TiffImageFile, stream: IO[bytes]) -> lis
             pieces.append(Piece(box, _SPACES[image.mode], 8, entries, data))
         else:
             box = Box(x, y, across, down if Tag.TileLength in tags else min(down, height - y))
-            fax = f"/K -1 /Columns {box.width} /Rows {box.height} /BlackIs1 {str(colours == 1).lower()}"
+            fax = f"/K -1 /Columns {box.width} /Rows {box.height}" + " /BlackIs1 true" * (
+                colours == 1
+            )
             data = data.translate(_REVERSED_BITS) if tags.get(Tag.FillOrder) == 2 else data
             pieces.append(
                 Piece(

@@ -2,9 +2,8 @@
 
 import os
 import tempfile
-import zlib
 from contextlib import ExitStack
-from typing import IO
+from typing import IO, BinaryIO, cast
 
 import numpy as np
 import pikepdf
@@ -14,7 +13,7 @@ from patrec_dask.archive.pdf import Contents, PdfFile, survey_page
 from patrec_dask.archive.pdf_text import to_pixels
 from patrec_dask.export.document import Document
 from patrec_dask.export.pdf.binding import bind
-from patrec_dask.export.pdf.font import InvisibleFont
+from patrec_dask.export.pdf.font import InvisibleFont, packed
 from patrec_dask.export.pdf.text_layer import FONT, text_layer, without_old_layer
 from patrec_dask.page import Finding, Floats, Page
 
@@ -28,7 +27,7 @@ def write_searchable_pdf(
             stream = stack.enter_context(tempfile.TemporaryFile())
             bind(source, document.pages(), os.path.basename(document.file), stream)
         stream.seek(0)
-        pdf = stack.enter_context(pikepdf.open(stream))
+        pdf = stack.enter_context(pikepdf.open(cast(BinaryIO, stream)))
         font, leaves = InvisibleFont(pdf), list(pdf.pages)
         for number, page in document.pages():
             if page.finding is not Finding.BORN_DIGITAL and page.text_lines:
@@ -41,7 +40,7 @@ def write_searchable_pdf(
                 )
         font.finish()
         pdf.save(
-            target,
+            cast(BinaryIO, target),
             compress_streams=False,  # with this and the next, no stream of the source is touched
             stream_decode_level=None if pdf.is_encrypted else pikepdf.StreamDecodeLevel.none,
             fix_metadata_version=False,
@@ -73,17 +72,14 @@ def _lay_text(
     to_pdf: Floats,
     contents: Contents | None,
 ) -> None:
-    def packed(operators: bytes) -> pikepdf.Stream:
-        return pdf.make_stream(zlib.compress(operators), Filter=pikepdf.Name.FlateDecode)
-
     if (
         contents
         and contents.has_text
         and (cleaned := without_old_layer(leaf, contents.has_buried_text)) is not None
     ):
-        leaf.Contents = packed(cleaned)
+        leaf.Contents = packed(pdf, cleaned)
     layer = text_layer(page, to_pdf, font, contents.visible_text if contents else [])
     leaf.add_resource(font.font, pikepdf.Name.Font, pikepdf.Name(FONT), replace_existing=True)
     # The page's own operators may leave the coordinates changed.
     leaf.contents_add(pdf.make_stream(b"q\n"), prepend=True)
-    leaf.contents_add(packed(b"\nQ\n" + layer))
+    leaf.contents_add(packed(pdf, b"\nQ\n" + layer))

@@ -1,16 +1,18 @@
 """The operators that lay a page's words over its scan, and those that take old ones away."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pikepdf
 
-from patrec_dask.export.pdf.font import ADVANCE, ASCENT, InvisibleFont
+from patrec_dask.export.pdf.font import ASCENT, STEP, InvisibleFont
 from patrec_dask.learn.alignment import is_right_to_left, logical_order
 from patrec_dask.page import Floats, Line, Page
 
 FONT = "/PatrecText"
+NARROWEST_SPACE, MOST_EASE = 0.16, 0.4  # of the size of the text
 _SHOW_TEXT = ("Tj", "TJ", "'", '"')
 _INVISIBLE = 3  # the text rendering mode
 
@@ -23,47 +25,47 @@ def text_layer(
     """`to_pdf` takes rows of x, y, 1 in pixels to the PDF page; `taken` already has real text."""
     operators = [f"BT {_INVISIBLE} Tr"]
     for line in page.text_lines:
-        operators += _line(line, to_pdf, font, taken)
+        operators.append(_line(line, to_pdf, font, taken))
     return "\n".join([*operators, "ET\n"]).encode()
 
 
-def _line(
-    line: Line, to_pdf: Floats, font: InvisibleFont, taken: Sequence[Rectangle]
-) -> Iterator[str]:
+def _line(line: Line, to_pdf: Floats, font: InvisibleFont, taken: Sequence[Rectangle]) -> str:
     linear, offset = to_pdf[:2], to_pdf[2]
     start, end = np.reshape(line.baseline, (2, 2)) @ linear + offset
-    angle = math.atan2(*(end - start)[::-1])
-    along = np.array([math.cos(angle), math.sin(angle)])
     size = max(line.ascent * abs(np.linalg.det(linear)) ** 0.5 / ASCENT, 0.1)
+    start, end = _nearer_square(start, end, size)
+    angle = math.atan2(*(end - start)[::-1])
+    cos, sin = math.cos(angle), math.sin(angle)
 
     boxes = np.array([word.box for word in line.words], np.float64)
     centres = (boxes[:, :2] + boxes[:, 2:] / 2) @ linear + offset
-    is_level = abs(along[0]) > abs(along[1])
-    lengths = np.abs(boxes[:, 2:] @ linear)[:, 0 if is_level else 1]
-    lefts = (centres - start) @ along - lengths / 2
-    # Programs that extract text break a word whose letters climb, so each is set square to the
-    # page, at the height of the baseline under its middle.
-    square = np.array([np.sign(along[0]), 0] if is_level else [0, np.sign(along[1])])
-    origins = start + np.outer(lefts + lengths / 2, along) - np.outer(lengths / 2, square)
-    a, b = (int(part) for part in square)
-
-    order = np.argsort(lefts, kind="stable")
-    gaps = np.append(lefts[order][1:] - (lefts + lengths)[order][:-1], 0).tolist()
-    yield f"{FONT} {size:.2f} Tf"
-    for index, gap in zip(order.tolist(), gaps, strict=True):
-        (x, y), (cx, cy), text = (
-            origins[index].tolist(),
-            centres[index].tolist(),
-            line.words[index].text,
-        )
-        if any(left <= cx <= right and bottom <= cy <= top for left, bottom, right, top in taken):
+    widths = np.abs(boxes[:, 2:] @ linear)[:, int(abs(sin) > abs(cos))] / size
+    lefts = (centres - start) @ (cos, sin) / size - widths / 2
+    parts: list[str] = []
+    pen = 0.0
+    for index in np.argsort(lefts, kind="stable").tolist():
+        (x, y), text = centres[index].tolist(), line.words[index].text
+        if any(left <= x <= right and bottom <= y <= top for left, bottom, right, top in taken):
             continue
         if is_right_to_left(text):  # a PDF holds glyphs as they are seen
             text = "".join(text[i] for i in logical_order(list(text)))
-        stretch = 100 / (ADVANCE * size)
-        yield f"{a} {b} {-b} {a} {x:.1f} {y:.1f} Tm {max(1, lengths[index] * stretch / len(text)):.0f} Tz <{font.encode(text)}> Tj"
-        if gap:
-            yield f"{max(1, gap * stretch):.0f} Tz <{font.encode(' ')}> Tj"
+        gap = float(lefts[index]) - pen
+        space, used = font.encode(" ", max(gap, NARROWEST_SPACE)) if parts else ("", 0)
+        leap = gap - used if not parts or gap - used > STEP else 0
+        codes, width = font.encode(text, float(widths[index]))
+        parts.append(f"<{space}>{round(-1000 * leap)}<{codes}>" if leap else f"<{space}{codes}>")
+        pen += used + leap + width
+    matrix = f"{cos:.4f} {sin:.4f} {-sin:.4f} {cos:.4f} {start[0]:.2f} {start[1]:.2f}"
+    return f"{FONT} {size:.2f} Tf {matrix} Tm [{''.join(parts)}] TJ"
+
+
+def _nearer_square(start: Floats, end: Floats, size: float) -> tuple[Floats, Floats]:
+    """Poppler breaks a line that climbs by half its size, so a skewed one is eased level."""
+    across = int(np.argmin(np.abs(end - start)))
+    climb = float((end - start)[across])
+    ease = np.zeros(2)
+    ease[across] = math.copysign(min(max(abs(climb) - 0.4 * size, 0) / 2, MOST_EASE * size), climb)
+    return start + ease, end - ease
 
 
 def without_old_layer(
@@ -85,9 +87,10 @@ def without_old_layer(
         elif operator == "Q" and len(modes) > 1:
             modes.pop()
         elif operator == "Tr" and operands:
-            modes[-1] = int(operands[0])  # type: ignore[call-overload]
+            modes[-1] = int(operands[0])
         elif operator == "Do" and operands:
-            drawn = holder.get("/Resources", {}).get("/XObject", {}).get(operands[0], {})  # type: ignore[attr-defined]
+            resources: Any = holder.get("/Resources", {})
+            drawn = resources.get("/XObject", {}).get(operands[0], {})
             if drawn.get("/Subtype") != "/Form":
                 is_buried = False
             elif (

@@ -64,7 +64,8 @@ def pack(rows: list[list[Example]]) -> Batch:
     ink = np.zeros((len(rows), 1, HEIGHT, ROW_WIDTH), np.uint8)
     cuts = np.full((len(rows), ROW_WIDTH), UNKNOWN, np.float32)
     kinds = np.full((len(rows), ROW_WIDTH // FRAME), UNKNOWN, np.int64)
-    lines, centres = [], []
+    lines: list[Transcribed] = []
+    centres: list[tuple[float, str]] = []
     for number, row in enumerate(rows):
         strip, starts = join_lines([example.ink for example in row])
         ink[number, 0, :, : strip.shape[1]] = strip

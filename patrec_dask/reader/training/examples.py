@@ -120,7 +120,7 @@ class Examples:
             ]
         )
         size = max(8, round(ink.shape[1] * x_scale)), WORKING_HEIGHT
-        return cv2.warpAffine(ink, matrix, size).astype(np.float32) / 255, x_scale
+        return np.asarray(cv2.warpAffine(ink, matrix, size) / np.float32(255), np.float32), x_scale
 
     def _scan(self, ink: Ink) -> NDArray[np.uint8]:
         if self.random.random() < 0.12:

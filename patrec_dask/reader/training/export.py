@@ -42,7 +42,7 @@ class _Deployed(nn.Module):
 
     @torch.no_grad()
     def fit_projection(self, strips: Sequence[Tensor]) -> None:
-        """Principal components over the frames that hold a character, both halves weighing alike."""
+        """Principal components of the frames that hold a character; both halves weigh alike."""
         rows = []
         for strip in strips:
             characters, _, shape, context = self.network(_by_frames(strip))

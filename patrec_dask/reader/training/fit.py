@@ -67,7 +67,7 @@ class _Optimiser:
         # Muon takes only matrices, so it is given flat views of the kernels.
         self.views = [(weight, _as_matrix(weight.data)) for weight in hidden.values()]
         matrices = [view for _, view in self.views]
-        self.parts = (
+        self.parts: tuple[torch.optim.Optimizer, ...] = (
             torch.optim.Muon(matrices, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0.01),
         )

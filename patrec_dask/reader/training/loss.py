@@ -1,4 +1,4 @@
-"""How wrong the network is about a batch: its text and where that is, its cuts and the kind of its ink."""
+"""How wrong the network is about a batch: its text, its cuts and the kind of its ink."""
 
 import torch
 from torch import Tensor
@@ -70,8 +70,8 @@ def _text_loss(
     each = functional.ctc_loss(
         picked.log().log_softmax(2),
         torch.tensor(targets, dtype=torch.long, device=chances.device),
-        frames,
-        [len(text) for text in texts],
+        torch.tensor(frames),
+        torch.tensor([len(text) for text in texts]),
         reduction="none",
         zero_infinity=True,
     )

@@ -69,7 +69,7 @@ class Prose:
         if chance < 0.17:
             return word + self.random.choice(_ENDINGS)
         if chance < 0.2:
-            opening, closing = self.random.choice(_BRACKETS)
+            opening, closing = list(self.random.choice(_BRACKETS))
             return self.random.choice((opening + word, word + closing, opening + word + closing))
         if chance < 0.22:
             return word + self.random.choice("---—/’") + self.random.choice(_vocabulary("en")[0])

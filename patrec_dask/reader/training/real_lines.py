@@ -21,7 +21,9 @@ def load_real_lines(folders: list[Path], alphabet: str) -> tuple[list[CutLine], 
     held_out: list[CutLine] = []
     for folder in folders:
         before = len(training)
-        for source in (folder, *map(zipfile.Path, sorted(folder.rglob("*.zip")))):
+        bundles = (zipfile.Path(path) for path in sorted(folder.rglob("*.zip")))
+        sources: list[Path | zipfile.Path] = [folder, *bundles]
+        for source in sources:
             lines = [line for line in _pairs(source, alphabet) if set(line.text) <= set(alphabet)]
             split = len(lines) - int(len(lines) * HELD_OUT)
             training += lines[:split]

@@ -63,6 +63,8 @@ def finish(network: Network, examples: Examples, folder: Path) -> Path:
     save_weights(network, folder / "reader.npz")
     batches = islice(Batches(examples, rows=4, seed=-1), CALIBRATION_STRIPS)
     export(
-        network, [np.hstack(batch.ink[:, 0].numpy()) for batch in batches], folder / "reader.onnx"
+        network,
+        [np.hstack([*batch.ink[:, 0].numpy()]) for batch in batches],
+        folder / "reader.onnx",
     )
     return folder / "reader.onnx"

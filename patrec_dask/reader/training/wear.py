@@ -13,7 +13,9 @@ Ink = NDArray[np.float32]
 def wear(ink: Ink, random: Random, severity: float = 1) -> Ink:
     """Spread or starve the ink, speckle it, and scan it in grey or in black and white."""
     severity *= random.choice((0.25, 0.6, 1, 1))
-    worn = cv2.GaussianBlur(ink, (0, 0), random.uniform(0.4, 0.6 + 0.9 * severity))
+    worn = np.asarray(
+        cv2.GaussianBlur(ink, (0, 0), random.uniform(0.4, 0.6 + 0.9 * severity)), np.float32
+    )
     worn /= max(0.3, float(worn.max()))
     worn *= 1 + grain(ink.shape, 12, random) * random.uniform(0, 0.14 * severity)
     worn *= 1 + grain(ink.shape, 1.6, random) * random.uniform(0, 0.24 * severity)
@@ -32,7 +34,7 @@ def show_through(ink: Ink, random: Random) -> Ink:
     """Add the ghost of the other side of the leaf."""
     ghost = np.roll(ink[:, ::-1], random.randrange(ink.shape[0]), axis=0)
     ghost = np.asarray(cv2.GaussianBlur(ghost, (0, 0), random.uniform(0.7, 2)), np.float32)
-    return np.maximum(ink, ghost * random.uniform(0.15, 0.55))
+    return np.asarray(np.maximum(ink, ghost * random.uniform(0.15, 0.55)))
 
 
 def grain(shape: tuple[int, ...], size: float, random: Random) -> Ink:
@@ -48,7 +50,7 @@ def grain(shape: tuple[int, ...], size: float, random: Random) -> Ink:
 def _noise_sheet(size: float) -> Ink:
     noise = np.random.default_rng(0).standard_normal((600, 4000), np.float32)
     smooth = np.asarray(cv2.GaussianBlur(noise, (0, 0), size), np.float32)
-    return smooth / smooth.std()
+    return np.asarray(smooth / smooth.std())
 
 
 def _at_low_resolution(ink: Ink, factor: float) -> Ink:

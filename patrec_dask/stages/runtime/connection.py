@@ -30,6 +30,8 @@ _LOCAL = {
     "distributed.worker.http.routes": [],
 }
 
+_LEAVE_CTRL_C_TO_THE_RUN = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
+
 log = logging.getLogger(__name__)
 
 
@@ -49,6 +51,7 @@ def connect(settings: Settings) -> Iterator[Client]:
                 env=ONE_THREAD,
                 silence_logs=logging.CRITICAL,
                 death_timeout=30,
+                preload=[_LEAVE_CTRL_C_TO_THE_RUN],
             )
             stack.callback(_close, cluster)
             client = stack.enter_context(Client(cluster))

@@ -7,13 +7,14 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from itertools import islice
 from queue import Empty, SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from distributed import Client, Future, KilledWorker
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
 from patrec_dask.errors import RunStoppedError
 
+Remote: TypeAlias = "Future[Any]"  # a value that stays on its worker
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -32,7 +33,7 @@ class Whole(Generic[Item]):
 
 def submit(
     client: Client, function: Callable[..., Any], *arguments: object, **options: Any
-) -> Future:
+) -> Remote:
     """Arguments that are futures, or lists of futures, reach the function as their results."""
     is_remote = [
         isinstance(a, Future) or (isinstance(a, list) and any(isinstance(b, Future) for b in a[:1]))
@@ -40,7 +41,7 @@ def submit(
     ]
     wrapped = (a if remote else Whole(a) for a, remote in zip(arguments, is_remote, strict=True))
     key = f"{function.__name__.lstrip('_')}-{time.time_ns():x}{id(arguments):x}"
-    future: Future = client.submit(_call, function, *wrapped, key=key, **options)
+    future: Remote = client.submit(_call, function, *wrapped, key=key, **options)
     return future
 
 
@@ -56,8 +57,8 @@ def each_result(
     After `patience` seconds with no result, what is under way is sent again, once.
     """
     waiting = iter(items)
-    running: dict[Future, Item] = {}
-    finished: SimpleQueue[Future] = SimpleQueue()
+    running: dict[Remote, Item] = {}
+    finished: SimpleQueue[Remote] = SimpleQueue()
     last_result, has_resent = time.monotonic(), False
 
     def send(batch: Iterable[Item]) -> None:

@@ -65,7 +65,7 @@ _children: dict[int, _Child] = {}
 
 
 def isolated(seconds: float, function: Callable[..., Result], *arguments: object) -> Result:
-    """Call a function in the child. A crash is tried once more, as it may have had another cause."""
+    """Call a function in the child. A crash is tried once more, as its cause may be another."""
     thread = threading.get_ident()
     for _ in range(2):
         child = _children[thread] = _children.get(thread) or _Child()
