@@ -88,7 +88,7 @@ class Bench:
 
     def scripts(self) -> None:
         for script in scripts.ALPHABETS:
-            archive = scripts.render(script, self.work / script, pages=12)
+            archive = scripts.render(script, self.work / script, pages=12, seed=7)
             self.name_all(f"{script}, rendered", archive, archive / "seen")
 
     def name_all(self, title: str, archive: Path, seen: Path, tune: bool = False) -> None:

@@ -6,7 +6,7 @@ from patrec_dask.errors import UsageError
 from patrec_dask.export.formats import FORMATS
 from patrec_dask.features import FAMILIES
 from patrec_dask.imaging import binarisation, noise, skew, strokes, tone
-from patrec_dask.layout import fragments, glyphs
+from patrec_dask.layout import cutters, fragments, glyphs
 from patrec_dask.learn.hierarchy import LINKAGES
 from patrec_dask.settings import (
     Cleaning,
@@ -31,7 +31,7 @@ TABLES = {
     (Cleaning, "strokes"): strokes.STROKE_NORMALISERS,
     (Layout, "lines"): fragments.LINE_FINDERS,
     (Layout, "words"): glyphs.WORD_FINDERS,
-    (Layout, "glyphs"): glyphs.GLYPH_CUTTERS,
+    (Layout, "glyphs"): cutters.GLYPH_CUTTERS,
     (Learning, "linkage"): LINKAGES,
 }
 

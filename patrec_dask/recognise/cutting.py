@@ -6,6 +6,7 @@ import numpy as np
 
 from patrec_dask.layout import glyphs
 from patrec_dask.layout.boxes import Boxes, cheapest
+from patrec_dask.layout.cutters import GLYPH_CUTTERS
 from patrec_dask.page import Grey, Integers
 from patrec_dask.reader.decoding import BLANK, Characters
 from patrec_dask.reader.strips import FRAME, GAP, Kind
@@ -29,6 +30,7 @@ class Cutting:
 def cut_glyphs(reading: Reading, layout: Layout) -> Cutting:
     """Around the reader's characters if it knows the script, and else by the look of the ink."""
     ink, cuts, characters = reading.strip.ink, reading.frames.cuts, reading.characters
+    owners = None
     if layout.glyphs == "auto" and not reading.is_unknown_script:
         left, right = glyphs.cut_around(characters.x, characters.starts_word, ink, cuts)
         if layout.words != "auto":
@@ -37,16 +39,18 @@ def cut_glyphs(reading: Reading, layout: Layout) -> Cutting:
             )
             characters = replace(characters, starts_word=starts_word)
     else:
-        cutter = glyphs.GLYPH_CUTTERS["reader" if layout.glyphs == "auto" else layout.glyphs]
-        left, right = glyphs.spans_between(cutter(ink, cuts), ink)
+        pieces = GLYPH_CUTTERS["components" if layout.glyphs == "auto" else layout.glyphs](
+            ink, cuts
+        )
+        (left, right), owners = pieces.spans, pieces.owners
         characters = _characters_within(reading, left, right, layout.words)
     keep = reading.is_text[characters.line]
     if not reading.is_unknown_script:
         keep &= ~are_strays(characters)
         # A word whose first character is dropped starts at its second.
         characters.starts_word[1:] |= characters.starts_word[:-1] & ~keep[:-1]
-    pictures, boxes = glyphs.lift(ink, left[keep], right[keep])
-    characters = characters[keep]
+    pictures, boxes = glyphs.lift(ink, left, right, owners)
+    characters, pictures, boxes = characters[keep], pictures[keep], boxes[keep]
     if not reading.is_unknown_script:
         characters = apply_conventions(characters, boxes)
     spans = np.column_stack([characters.line, boxes.left, boxes.right]).astype(np.int64)
@@ -64,7 +68,7 @@ def _characters_within(reading: Reading, left: Integers, right: Integers, words:
     line = np.searchsorted(reading.strip.starts - GAP // 2, centres, side="right") - 1
     code, chance = np.full(len(left), UNREAD), np.zeros(len(left))
     if len(left):
-        span = np.searchsorted((right[:-1] + left[1:]) / 2, seen.x)
+        span = np.searchsorted(np.maximum.accumulate((right[:-1] + left[1:]) / 2), seen.x)
         best = cheapest(span, -seen.chance)
         code[span[best]] = seen.code[best]
         chance[span[best]] = seen.chance[best] * reading.share(Kind.LATIN)

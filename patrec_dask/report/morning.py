@@ -17,6 +17,7 @@ from patrec_dask.report.pictures import data_url, glyph_sheet
 from patrec_dask.store.catalogue import Failure
 from patrec_dask.store.generations import Generation
 from patrec_dask.store.pictures import unpack
+from patrec_dask.store.verdicts import Outcome
 
 GLYPHS_SHOWN = 7  # of each cluster
 CLUSTERS_A_SHEET = 500  # browsers refuse very tall pictures
@@ -35,7 +36,7 @@ def morning_report(
     summary: Mapping[str, Any],
     failures: Sequence[Failure],
     worst: Sequence[WorstPage],
-    confidences: Sequence[float],
+    rated: Sequence[Outcome],
     generation: Generation,
 ) -> str:
     templates = Environment(
@@ -53,7 +54,7 @@ def morning_report(
         data_url=data_url,
         quoted=shlex.quote,
     )
-    model = generation.model
+    model, confidences = generation.model, [page.confidence or 0 for page in rated]
     return templates.get_template("morning.html").render(
         **summary,
         written=datetime.now().astimezone().strftime("%d %B %Y, %H:%M %Z").lstrip("0"),
@@ -62,7 +63,9 @@ def morning_report(
         worst=worst,
         lines_shown=LINES_SHOWN,
         histogram=np.histogram(confidences, 20, (0, 1))[0].tolist(),
-        expected_right=float(np.mean(confidences)) if confidences else None,
+        expected_right=np.average(confidences, weights=[page.words for page in rated])
+        if rated
+        else None,
         scores=generation.scores,
         model=model,
         tree=model and lay_out(model.atlas),

@@ -42,7 +42,7 @@ def snippet(text: str, wanted: list[list[str]]) -> tuple[str, str, str]:
     sequence = [term for term, _ in flat]
     hits = (
         (flat[start][1], flat[start + len(phrase) - 1][1] + 1)
-        for phrase in sorted(wanted, key=len, reverse=True)
+        for phrase in sorted(wanted, key=lambda phrase: -len("".join(phrase)))
         for start in range(len(flat))
         if sequence[start : start + len(phrase)] == phrase
     )

@@ -74,12 +74,10 @@ def publish(
         worst = _worst_pages(run, extraction, generation, outcomes)
 
     summary = _summarise(run, extraction, generation, outcomes, without_pdf)
-    confidences = [
-        o.confidence for own in outcomes.values() for o in own if o.confidence is not None
-    ]
+    rated = [page for own in outcomes.values() for page in own if page.words]
     out.write(
         "report.html",
-        morning_report(summary, extraction.failures, worst, confidences, generation).encode(),
+        morning_report(summary, extraction.failures, worst, rated, generation).encode(),
     )
     out.write("summary.json", json.dumps(summary, indent=2, ensure_ascii=False).encode())
     return summary

@@ -1,6 +1,6 @@
 // Which view is shown, and the run that applies the labels.
 
-import { showPages, startPages } from "./pages.js";
+import { showPage, showPages, startPages } from "./pages.js";
 import { refresh, showShapes, startShapes } from "./shapes.js";
 import { $, api, say, undo } from "./shared.js";
 
@@ -20,7 +20,7 @@ async function watchRun() {
       say(run.message);
       await new Promise((resolve) => setTimeout(resolve, 1000));
     }
-    await ($("#pages").hidden ? refresh() : route());
+    await Promise.all([refresh(), showPage()]);
     say(run.failed ? run.message : "The labels are applied, and the text is up to date.", run.failed);
   } finally {
     $("#apply").disabled = false;

@@ -9,7 +9,7 @@ let lastQuery = 0;
 export async function showPages(path) {
   if (!path || !$("#hits").children.length) await find();
   const first = $("#hits a")?.hash.slice("#pages/".length);
-  if (path ?? first) await showPage(path ?? first);
+  if ((path ?? first) !== open) await showPage(path ?? first);
 }
 
 async function find() {
@@ -25,7 +25,8 @@ async function find() {
   $("#hits").replaceChildren(...(links.length ? links : [element("p", { className: "quiet" }, "No page holds that.")]));
 }
 
-async function showPage(path) {
+export async function showPage(path = open) {
+  if (!path) return;
   open = path;
   const page = await api(`pages/${path}`);
   if (open !== path) return;
@@ -48,7 +49,7 @@ function editor(page, line) {
   const keep = async () => {
     const text = box.textContent.replace(/\s+/g, " ").trim();
     saved = box.textContent;
-    await save(`pages/${page.path}`, { box: line.box, text }, "a line", () => open === page.path && showPage(open));
+    await save(`pages/${page.path}`, { box: line.box, text }, "a line", () => open === page.path && showPage());
     line.typed = text;
     if (document.activeElement !== box) saved = draw();
   };

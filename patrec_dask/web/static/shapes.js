@@ -43,7 +43,7 @@ export async function showShapes(view) {
 function glyph(cluster, number, tag = "div") {
   const made = element(tag, { className: "glyph" });
   made.style.backgroundImage = `url(api/clusters/${cluster.id}/glyphs.png?${atlas})`;
-  made.style.backgroundPositionX = `calc(${-number} * var(--side, 44px))`;
+  made.style.backgroundPositionX = `calc(${-number} * var(--side, 40px))`;
   return made;
 }
 
@@ -133,7 +133,7 @@ function showChoice() {
       ? `Enter names all ${ids.length} clusters of this branch. Alt B widens it; Esc clears.`
       : current().suspect
         ? "Its nearest relations all have another name. Is this one right?"
-        : "From its most typical glyph to its most outlying. Click any that do not belong.";
+        : "From typical to outlying. Click any that do not belong.";
 }
 
 function toggle(number) {
