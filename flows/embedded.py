@@ -34,6 +34,10 @@ def prefect_server() -> Iterator[None]:
         return
     home = Path(os.environ.get("PREFECT_HOME") or user_cache_path("patrec") / "prefect")
     home.mkdir(0o700, parents=True, exist_ok=True)
+    # The client would send even its calls to this machine through a proxy, if one is set.
+    os.environ["no_proxy"] = (
+        f"127.0.0.1,{os.environ.get('no_proxy') or os.environ.get('NO_PROXY', '')}"
+    )
     password = f"patrec:{secrets.token_urlsafe()}"
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"

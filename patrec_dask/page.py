@@ -33,7 +33,7 @@ def _columns(*names: str) -> np.dtype[np.void]:
 REGION = _columns("kind", *BOX)
 LINE = _columns("region", "start_x", "start_y", "end_x", "end_y", "ascent")  # of the baseline
 # `character` and `rival` are the code points of the reader's first and second choice;
-# a rival of 0 says that there may be no character here at all.
+# 0 says that there may be no character here at all.
 GLYPH = _columns("line", "word", *BOX, "character", "confidence", "rival", "rival_confidence")
 
 
@@ -122,7 +122,7 @@ class Page:
     spellings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.spellings = self.spellings or list(map(chr, self.glyphs["character"].tolist()))
+        self.spellings = self.spellings or as_characters(self.glyphs["character"]).tolist()
 
     @property
     def status(self) -> Status:
@@ -180,6 +180,11 @@ def enclosing_boxes(table: Table, starts: Integers) -> Integers:
     right = np.maximum.reduceat(table["x"] + table["width"], starts)
     bottom = np.maximum.reduceat(table["y"] + table["height"], starts)
     return np.stack([left, top, right - left, bottom - top], axis=1).astype(np.int64)
+
+
+def as_characters(code_points: NDArray[np.integer]) -> NDArray[np.str_]:
+    """0 becomes the empty string."""
+    return code_points.astype(np.uint32).view("U1")
 
 
 def make_table(dtype: np.dtype[np.void], rows: NDArray[np.number]) -> Table:

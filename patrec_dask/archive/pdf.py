@@ -1,6 +1,7 @@
 """PDF files, through PDFium. A scanned page is drawn at its image's own resolution."""
 
 import math
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -16,6 +17,7 @@ from patrec_dask.page import Page, Scan
 POINTS_AN_INCH = 72
 DRAWING_DPI = 300  # for pages that have no resolution of their own
 DRAWING_PIXELS = 100_000_000
+PAGES_AN_OPENING = 64  # PDFium keeps every stream that it has read until the file is closed
 _HIDDEN = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 
 
@@ -43,6 +45,7 @@ class Contents:
 
 class PdfFile:
     def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._pages_opened = stream, 0
         try:
             self.pdf = pdfium.PdfDocument(stream)
         except pdfium.PdfiumError as error:
@@ -57,22 +60,23 @@ class PdfFile:
 
     def decode(self, number: int, colour: bool = False) -> Scan | Page:
         """The page's pixels, or its own text if it was born digital."""
-        page = self.pdf[number - 1]
-        try:
+        with self.page(number) as page:
             contents = survey_page(page)
             size = _size_in_pixels(page, contents)
             text = own_text(page, *size) if contents.is_born_digital else None
             return text or _draw(page, *size, colour)
-        finally:
-            page.close()
 
     def draw(self, number: int, colour: bool = False) -> Scan:
         """The page's pixels, however it was made."""
-        page = self.pdf[number - 1]
-        try:
+        with self.page(number) as page:
             return _draw(page, *_size_in_pixels(page, survey_page(page)), colour)
-        finally:
-            page.close()
+
+    def page(self, number: int) -> closing[pdfium.PdfPage]:
+        self._pages_opened += 1
+        if self._pages_opened % PAGES_AN_OPENING == 0:
+            self.pdf.close()
+            self.pdf = pdfium.PdfDocument(self._stream)
+        return closing(self.pdf[number - 1])
 
 
 def survey_page(page: pdfium.PdfPage) -> Contents:

@@ -30,7 +30,7 @@ def import_labels(
     folder = Out(out)
     folder.refuse_if_foreign()
     labels = Labels.load(folder)
-    if file.is_dir():
+    if file.is_dir() or file.name.lower().endswith((".xml", ".gt.txt")):
         new, pages, unused = transcription_labels(Published(out), file, labels)
         lines = sum(label.kind == "line" for label in new)
         glyphs = sum(len(label.places) for label in new) - lines

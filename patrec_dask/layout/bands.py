@@ -171,10 +171,31 @@ def _headroom(bands: list[Band], marks: Boxes, owners: Integers, is_long: Mask) 
     return float(np.clip(np.quantile(np.append(rises, 1), 0.99) + 0.03, HEADROOM, MOST_HEADROOM))
 
 
-def _reach(band: Band, gutters: list[Gutter]) -> tuple[float, float]:
+def stretch_over_faint_ink(bands: list[Band], gutters: list[Gutter], faint: Mask) -> None:
+    """The first or last letters of a typed line are often too pale to have made marks."""
+    edges = Boxes.from_rows([band.edges for band in bands])
+    for band, (left, top, right, bottom) in zip(bands, edges.rows().tolist(), strict=True):
+        if band.letters < 8:
+            continue
+        start, stop = _reach(band, gutters, further=5)
+        is_beside = (edges.y > top) & (edges.y < bottom)
+        start = max(start, edges.right[is_beside & (edges.left < left)].max(initial=0))
+        stop = min(stop, edges.left[is_beside & (edges.right > right)].min(initial=np.inf))
+        for end, columns, outwards in (
+            (0, slice(int(start), int(left)), -1),
+            (-1, slice(int(right), int(stop)), 1),
+        ):
+            rows = slice(max(0, round(band.y[end] - 0.6 * band.ascent)), max(0, round(band.y[end])))
+            inked = np.flatnonzero(faint[rows, columns].any(axis=0)[::outwards])
+            inked = inked[np.logical_and.accumulate(np.diff(inked, prepend=0) < 1.4 * band.ascent)]
+            if len(inked) > 0.25 * band.ascent:
+                band.x[end] += outwards * (inked[-1] + 1)
+
+
+def _reach(band: Band, gutters: list[Gutter], further: float = 0) -> tuple[float, float]:
     """How far beyond its letters a band looks for punctuation."""
     left, right, y = float(band.x[0]), float(band.x[-1]), float(band.y[0])
-    start, stop = left - 1.1 * band.ascent, right + 1.5 * band.ascent
+    start, stop = left - (1.1 + further) * band.ascent, right + (1.5 + further) * band.ascent
     for gutter in gutters:
         if gutter.top <= y <= gutter.bottom:
             if gutter.x < (left + right) / 2:

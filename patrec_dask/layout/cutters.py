@@ -74,7 +74,7 @@ def cut_by_reader(strip: Grey, cuts: Floats) -> Pieces:
 
 
 def cut_by_components(strip: Grey, cuts: Floats) -> Pieces:
-    """Cut every component where the reader would, then put together what the page shows to be one."""
+    """Cut every component where the reader would, then join what the page shows to be one."""
     whole = _components_with_accents(strip)
     if not len(whole):
         return whole
@@ -140,11 +140,11 @@ def _split(whole: Pieces, is_cut: Mask) -> tuple[Pieces, Integers]:
 
 
 def _are_letters(whole: Pieces, parts: Pieces, parents: Integers) -> Mask:
-    """A component stays whole if it recurs more than its parts would by chance, or they are strange."""
+    """A component stays whole if it recurs more than by chance, or if its parts are strange."""
     is_cut = np.bincount(parents) > 1
     twins = _count_alike(whole.looks, whole.looks) - 1
     is_letter = np.ones(len(whole), bool)
-    # A part is a likely letter if it is seen standing alone; where few letters do, if it recurs at all.
+    # A part is a likely letter if it is seen alone; where few letters are, if it recurs at all.
     vocabulary = whole.looks[~is_cut] if is_cut.mean() < 0.5 else parts.looks
     seen = _count_alike(parts.looks, vocabulary)
     by_chance = np.exp(np.bincount(parents, np.log((seen + 0.1) / len(whole)))) * len(whole)

@@ -11,6 +11,7 @@ from patrec_dask.layout.boxes import Boxes, cheapest, connect, nearest
 from patrec_dask.page import Integers, Mask
 
 SMALLEST_LETTER = 3  # pixels
+CELL = 48
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,31 @@ class Marks:
     def could_be_letter(self) -> Mask:
         width, height = self.boxes.width, self.boxes.height
         is_solid = self.areas > 0.08 * width * height
-        return np.asarray((height > SMALLEST_LETTER) & is_solid & (width < 25 * height))
+        is_shaped = (height > SMALLEST_LETTER) & is_solid & (width < 25 * height)
+        return np.asarray(is_shaped & ~self.in_half_tone)
+
+    @cached_property
+    def half_tones(self) -> Mask:
+        """For each CELL of the page: is it full of solid dots, as no text of any size is?"""
+        width, height = self.boxes.width, self.boxes.height
+        is_dot = (np.abs(width - height) <= np.maximum(1, 0.2 * height)) & (
+            self.areas > 0.6 * width * height
+        )
+        shape = [side // CELL + 1 for side in self.ink.shape]
+        dots, marks = (
+            np.bincount(self._cells, own, shape[0] * shape[1]).reshape(shape)
+            for own in (is_dot, None)
+        )
+        return np.asarray((dots >= 12) & (dots > 0.8 * marks) | (marks >= 90))
+
+    @property
+    def in_half_tone(self) -> Mask:
+        return np.asarray(self.half_tones.ravel()[self._cells] & (self.boxes.height < CELL / 6))
+
+    @cached_property
+    def _cells(self) -> Integers:
+        rows, columns = ((place // CELL).astype(np.int64) for place in (self.boxes.y, self.boxes.x))
+        return np.asarray(rows * (self.ink.shape[1] // CELL + 1) + columns)
 
     @cached_property
     def chains(self) -> Chains:
@@ -76,7 +101,8 @@ class Marks:
         if across > 0.6:
             return False
         turned = self.boxes.transposed()
-        return Chains.of(turned[turned.height > SMALLEST_LETTER]).tight_share > 1.2 * across
+        turned = turned[(turned.height > SMALLEST_LETTER) & ~self.in_half_tone]
+        return Chains.of(turned).tight_share > 1.2 * across
 
     @cached_property
     def letter_size(self) -> float:

@@ -28,30 +28,30 @@ def survey(marks: Marks, line_finder: str = "chains", remove_furniture: bool = T
     size = marks.letter_size
     if not size:
         return Survey(size)
+    pictures = find_pictures(marks, size)
     fences = level_rules = np.zeros_like(marks.ink)
     if remove_furniture and (np.maximum(marks.boxes.width, marks.boxes.height) > 7 * size).any():
         marks, fences, level_rules = _without_rules(marks, size)
     is_furniture = furniture.is_border(marks.stats, marks.ink.shape, size)
     is_furniture |= furniture.is_punch_hole(marks.stats, size)
     is_furniture &= remove_furniture
-    pictures, in_picture = find_pictures(marks, is_furniture, size)
 
     is_letter = marks.could_be_letter & ~is_furniture & (marks.boxes.height >= 0.45 * size)
     if not is_letter.any():
-        return Survey(size, pictures=pictures)
+        return Survey(size, pictures=pictures.boxes)
     chains = Chains.of(marks.boxes[is_letter])
     groups = LINE_FINDERS[line_finder](chains, size, fences)
     # In a picture, only a run of several letters is worth trying to read.
-    is_kept = ~in_picture[is_letter] | (np.bincount(groups)[groups] >= 4)
+    is_kept = ~pictures.cover(chains.letters) | (np.bincount(groups)[groups] >= 4)
     if not is_kept.any():
-        return Survey(size, pictures=pictures)
+        return Survey(size, pictures=pictures.boxes)
     fragments = Fragments(
         chains.letters[is_kept], np.unique(groups[is_kept], return_inverse=True)[1]
     )
 
     gutters = find_gutters(fragments, size, level_rules)
     bands = find_bands(fragments, marks.boxes[~is_furniture], gutters, size, marks.ink.shape)
-    return Survey(size, bands, gutters, pictures)
+    return Survey(size, bands, gutters, pictures.boxes)
 
 
 def _without_rules(marks: Marks, size: float) -> tuple[Marks, Mask, Mask]:

@@ -8,8 +8,18 @@ from numpy.typing import NDArray
 from patrec_dask.learn.hierarchy import agglomerate
 from patrec_dask.learn.kmeans import Points, assign
 from patrec_dask.learn.projection import Projection
-from patrec_dask.learn.sample import Sample, as_characters
-from patrec_dask.page import BOX, CERTAIN, Floats, Grey, Integers, Mask, Table, make_table
+from patrec_dask.learn.sample import Sample
+from patrec_dask.page import (
+    BOX,
+    CERTAIN,
+    Floats,
+    Grey,
+    Integers,
+    Mask,
+    Table,
+    as_characters,
+    make_table,
+)
 from patrec_dask.settings import fingerprint
 
 EXEMPLARS = 32  # of each cluster, from its most typical glyph to its most outlying

@@ -9,8 +9,7 @@ from patrec_dask.learn.classifier import Classifier
 from patrec_dask.learn.kmeans import Points
 from patrec_dask.learn.lexicon import Lexicon, support_for_rivals
 from patrec_dask.learn.naming import Names, Texts, renamed
-from patrec_dask.learn.sample import as_characters
-from patrec_dask.page import CERTAIN, Floats, Grey, Integers, Mask, Table
+from patrec_dask.page import CERTAIN, Floats, Grey, Integers, Mask, Table, as_characters
 
 SAY = 0.5  # the power of the classifier's odds, where the reader's is 1
 # The share of the reader's doubt that goes to the cluster's name, if it was not a choice.

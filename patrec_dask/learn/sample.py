@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import NDArray
 
-from patrec_dask.page import CERTAIN, Floats, Grey, Integers, Mask, Table
+from patrec_dask.page import CERTAIN, Floats, Grey, Integers, Mask, Table, as_characters
 
 SURE = 0.8 * CERTAIN
 BORROWED = -1  # in place of the page, for a glyph of another archive
@@ -39,11 +39,6 @@ class Sample:
     @property
     def characters(self) -> NDArray[np.str_]:
         return as_characters(self.glyphs["character"])
-
-
-def as_characters(code_points: NDArray[np.integer]) -> NDArray[np.str_]:
-    """0 becomes the empty string."""
-    return code_points.astype(np.uint32).view("U1")
 
 
 def chances_of_drawing(glyphs: Table, rate: float) -> Floats:

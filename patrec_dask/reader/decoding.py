@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from patrec_dask.page import Floats, Integers, Mask
+from patrec_dask.page import Floats, Integers, Mask, as_characters
 from patrec_dask.reader.model import Frames
 from patrec_dask.reader.strips import FRAME, GAP
 
@@ -35,7 +35,7 @@ class Characters:
         return self.frame * FRAME + FRAME // 2
 
     def texts(self, line_count: int) -> list[str]:
-        spelled = np.where(self.starts_word, " ", "") + self.code.astype(np.uint32).view("U1")
+        spelled = np.where(self.starts_word, " ", "") + as_characters(self.code)
         edges = np.searchsorted(self.line, np.arange(line_count + 1)).tolist()
         pieces = spelled.tolist()
         return ["".join(pieces[a:b]).strip() for a, b in pairwise(edges)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from patrec_dask.layout.boxes import Boxes
-from patrec_dask.page import Integers, Mask
+from patrec_dask.page import Integers, Mask, as_characters
 from patrec_dask.reader.decoding import Characters
 
 # In many founts each pair is one sort, or as good as one. Only the neighbours tell them apart.
@@ -15,6 +15,7 @@ _LOOK_ALIKES = (
     (re.compile(r"(?<![^\W\d_])[Il](?=\d|[,.]\d\d)|(?<=\d)I(?![^\W\d_])|(?<=\d)l(?=\d)"), "1"),
     (re.compile(r"(?<=\d)[Oo](?=\d)|(?<=\d\d)[Oo](?![^\W\d_])"), "0"),
     (re.compile(r"(?<=[A-Z]{2})0(?!\d)|(?<!\d)0(?=[A-Z]{2})"), "O"),
+    (re.compile(r'(?<=[^\W\d_])["”](?=[a-zà-ÿ])'), "’"),
     (re.compile(r"ſ(?![\w’'\-]|\n)"), "f"),  # a long s never ends a word
 )
 
@@ -26,7 +27,7 @@ def are_strays(characters: Characters) -> Mask:
     stands_alone = (
         characters.starts_word & np.append(characters.starts_word[1:], True)[: len(is_last)]
     )
-    letters = _spelled(characters.code)
+    letters = as_characters(characters.code)
     is_speck = stands_alone & ~np.strings.isalnum(letters) & (characters.chance < 0.7)
     return np.asarray((is_first | is_last) & (is_speck | (letters == "|")))
 
@@ -39,7 +40,9 @@ def apply_conventions(characters: Characters, boxes: Boxes) -> Characters:
     code, rival = characters.code.copy(), characters.rival.copy()
 
     ends_line = np.diff(characters.line, prepend=-1) != 0
-    spelled = np.where(ends_line, "\n", np.where(characters.starts_word, " ", "")) + _spelled(code)
+    spelled = np.where(ends_line, "\n", np.where(characters.starts_word, " ", "")) + as_characters(
+        code
+    )
     text, ends = "".join(spelled.tolist()), np.cumsum(np.strings.str_len(spelled))
     for pattern, meant in _LOOK_ALIKES:
         rows = np.searchsorted(ends, [match.end() for match in pattern.finditer(text)])
@@ -59,24 +62,32 @@ def apply_conventions(characters: Characters, boxes: Boxes) -> Characters:
     )
 
 
-def _spelled(code: Integers) -> np.ndarray:
-    return code.astype(np.uint32).view("U1")
-
-
 def _close_up_spaced_words(characters: Characters, boxes: Boxes) -> Mask:
     """In a heading set L I K E  T H I S, only the widest gaps are spaces."""
     starts, line = characters.starts_word.copy(), characters.line
-    is_letter, sizes = np.strings.isalpha(_spelled(characters.code)), np.bincount(line)
-    is_spaced = (np.bincount(line, starts & is_letter) > 0.5 * sizes) & (
-        np.bincount(line, is_letter) > 0.7 * sizes
-    )
-    gaps = boxes.left - np.roll(boxes.right, 1)
-    for spaced in np.flatnonzero(is_spaced & (sizes >= 4)):
+    is_letter = np.strings.isalpha(as_characters(characters.code))
+    stands_alone = is_letter & starts & np.append(starts[1:], True)
+    sizes, gaps = np.bincount(line), boxes.left - np.roll(boxes.right, 1)
+    for spaced in np.flatnonzero(np.bincount(line, stands_alone) >= np.maximum(3, 0.3 * sizes)):
         rows = np.flatnonzero(line == spaced)[1:]
-        usual = np.median(gaps[rows])
-        if usual < 1.2 * np.median(boxes.height[rows]):  # any wider, and they are a table's cells
-            starts[rows] &= gaps[rows] > 1.5 * usual
+        usual = np.median(gaps[rows[stands_alone[rows] | stands_alone[rows - 1]]])
+        is_mostly_letters = is_letter[rows].mean() > 0.6 and len(rows) >= 3
+        # Any wider, and they are the cells of a table.
+        if (
+            is_mostly_letters
+            and usual < 1.8 * np.median(boxes.height[rows])
+            and _are_capitals(characters.code[rows], stands_alone[rows])
+        ):
+            starts[rows] &= (gaps[rows] > 1.4 * usual) | ~is_letter[rows] | ~is_letter[rows - 1]
     return starts
+
+
+def _are_capitals(code: Integers, stands_alone: Mask) -> bool:
+    """Or else so many stand alone that they cannot be the short words of some language."""
+    return bool(
+        np.strings.isupper(as_characters(code[stands_alone])).mean() > 0.7
+        or stands_alone.mean() > 0.7
+    )
 
 
 def _prefer_letters_in_use(characters: Characters) -> Characters:
@@ -104,7 +115,7 @@ def _prefer_letters_in_use(characters: Characters) -> Characters:
 
 def _are_small_capitals(characters: Characters, boxes: Boxes) -> Mask:
     """Capitals that are clearly lower than the one that starts a word stand for lower case."""
-    letters, line = _spelled(characters.code), characters.line
+    letters, line = as_characters(characters.code), characters.line
     is_upper, word = np.strings.isupper(letters), np.cumsum(characters.starts_word) - 1
     is_small = np.zeros(len(letters), bool)
     in_capitals = (np.bincount(word, is_upper) >= 2)[word] & is_upper

@@ -66,12 +66,14 @@ def _characters_within(reading: Reading, left: Integers, right: Integers, words:
     """For each span, the reader's best guess among the characters that it saw there."""
     seen, centres = reading.characters, (left + right) // 2
     line = np.searchsorted(reading.strip.starts - GAP // 2, centres, side="right") - 1
-    code, chance = np.full(len(left), UNREAD), np.zeros(len(left))
+    code, chance = np.full(len(left), BLANK), np.zeros(len(left))
     if len(left):
         span = np.searchsorted(np.maximum.accumulate((right[:-1] + left[1:]) / 2), seen.x)
         best = cheapest(span, -seen.chance)
         code[span[best]] = seen.code[best]
         chance[span[best]] = seen.chance[best] * reading.share(Kind.LATIN)
     starts_word = glyphs.WORD_FINDERS["gaps" if words == "auto" else words](left, right, line)
+    word = np.cumsum(starts_word) - 1
+    code[starts_word & (np.bincount(word, code) == 0)[word]] = UNREAD  # so that no word vanishes
     no_rival = np.full(len(left), BLANK), np.zeros(len(left))
     return Characters(centres // FRAME, line, starts_word, code, chance, *no_rival)

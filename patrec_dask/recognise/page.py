@@ -27,8 +27,9 @@ from patrec_dask.page import (
 )
 from patrec_dask.reader.model import Reader, load_reader
 from patrec_dask.reader.strips import EMBEDDING_SIZE, HEIGHT
+from patrec_dask.recognise.attempts import read_scan
 from patrec_dask.recognise.cutting import cut_glyphs
-from patrec_dask.recognise.reading import FAINT, Reading, read_scan
+from patrec_dask.recognise.reading import FAINT, Reading
 from patrec_dask.recognise.sheet import Sheet
 from patrec_dask.settings import Recognition
 
@@ -67,7 +68,7 @@ def record(scan: Scan, sheet: Sheet, reading: Reading | None, settings: Recognit
     height, width = scan.pixels.shape[:2]
     cutting = cut_glyphs(reading, settings.layout) if reading and reading.is_text.any() else None
     if not reading or not cutting or not len(cutting.characters):
-        return Recognised.of_own_text(Page(width, height, finding=_why_empty(sheet)))
+        return Recognised.of_own_text(Page(width, height, finding=_why_empty(sheet, reading)))
 
     characters, to_source = cutting.characters, reading.sheet.to_source
     kept = np.unique(characters.line)
@@ -138,7 +139,7 @@ def _region_table(regions: list[Region], glyphs: Table, lines: Table, pictures: 
     )
 
 
-def _why_empty(sheet: Sheet) -> Finding:
+def _why_empty(sheet: Sheet, reading: Reading | None) -> Finding:
     """Specks, show-through and the scanner's borders leave a page blank; other ink is flagged."""
     marks, (ink, paper) = sheet.marks, sheet.tones
     height, width = marks.ink.shape
@@ -146,5 +147,9 @@ def _why_empty(sheet: Sheet) -> Finding:
     is_inside = (np.abs(boxes.x / width - 0.5) < 0.42) & (np.abs(boxes.y / height - 0.5) < 0.44)
     is_frame = marks.areas < 0.05 * boxes.width * boxes.height
     is_speck = np.maximum(boxes.width, boxes.height) < max(height, width) / 200
-    inked = marks.areas[is_inside & ~is_speck & ~is_frame].sum() / marks.ink.size
-    return Finding.NO_TEXT if inked > 0.001 and paper - ink > FAINT else Finding.NONE
+    inked = (
+        marks.areas[is_inside & (~is_speck | marks.in_half_tone) & ~is_frame].sum() / marks.ink.size
+    )
+    # Mirrored text as black as print is more likely film that was scanned from the wrong side.
+    faintest = 2 * FAINT if reading and reading.is_mirrored else FAINT
+    return Finding.NO_TEXT if inked > 0.001 and paper - ink > faintest else Finding.NONE

@@ -5,18 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
+from patrec_dask.layout.bands import stretch_over_faint_ink
 from patrec_dask.layout.boxes import Boxes
 from patrec_dask.layout.glyphs import inked_columns
 from patrec_dask.layout.survey import Survey, survey
-from patrec_dask.page import Floats, Mask, Scan
+from patrec_dask.page import Floats, Mask
 from patrec_dask.reader.decoding import Characters, decode
 from patrec_dask.reader.model import Frames, Reader
 from patrec_dask.reader.strips import FRAME, GAP, Kind
-from patrec_dask.recognise.sheet import Sheet, prepare, straighten
+from patrec_dask.recognise.sheet import Sheet
 from patrec_dask.recognise.strip import Strip, cut_strip
-from patrec_dask.settings import Layout, Recognition
+from patrec_dask.settings import Layout
 
-SOME_TEXT = 100  # the merit of about a line, well read
 FAINT = 70  # grey levels between ink and paper, below which a page may be only showing through
 
 
@@ -27,6 +27,7 @@ class Reading:
     strip: Strip
     frames: Frames
     characters: Characters
+    is_mirrored: bool = False  # most of the ink is the other side's
 
     @cached_property
     def texts(self) -> list[str]:
@@ -54,13 +55,15 @@ class Reading:
 
     @cached_property
     def is_unknown_script(self) -> bool:
-        ink, paper = self.sheet.tones
-        if paper - ink <= FAINT:
+        if self._may_show_through:
             return False
-        if self.evidence[:, Kind.OTHER_SCRIPT].sum() > 60 and self.share(Kind.LATIN) < 0.5:
+        is_writing = self.evidence[:, Kind.NOT_TEXT] < 0.3 * self.evidence.sum(axis=1)
+        is_writing &= self._sizes < 3
+        if self.evidence[is_writing].sum() < 0.25 * self.evidence.sum():
+            return False
+        if self.evidence[is_writing, Kind.OTHER_SCRIPT].sum() > 60 and self.share(Kind.LATIN) < 0.5:
             return True
         # Handwriting passes for Latin, but cannot be read.
-        is_writing = self.evidence[:, Kind.NOT_TEXT] < 0.3 * self.evidence.sum(axis=1)
         is_writing &= np.bincount(self.characters.line, minlength=len(is_writing)) >= 6
         chances = self.characters.chance[is_writing[self.characters.line]]
         return bool(len(chances) > 60 and chances.mean() < 0.68)
@@ -70,7 +73,7 @@ class Reading:
         """Specks, show-through and bits of pictures also come as bands. The shorter, the surer."""
         shares = self.evidence / self.evidence.sum(axis=1, keepdims=True).clip(1e-9)
         letters = np.array([sum(map(str.isalnum, text)) for text in self.texts])
-        size = np.array([band.ascent for band in self.survey.bands]) / self.survey.size
+        size = self._sizes
         is_latin = (shares[:, Kind.LATIN] > 0.85) & (size > 0.9)
         is_writing = (shares[:, Kind.NOT_TEXT] < 0.5) & ((size > 0.7) | (letters > 3))
         needed = np.interp(letters, (1, 2, 4, 12, 30), (0.9, 0.8, 0.72, 0.6, 0.4))
@@ -78,7 +81,7 @@ class Reading:
         is_read = (letters > 0) & (self.confidences > needed) & (self._darkness > 0.5)
         if self.is_unknown_script:
             is_read |= np.array([band.letters for band in self.survey.bands]) >= 3
-        elif self._is_faint:
+        elif self._may_show_through:
             is_read &= shares[:, Kind.LATIN] > 0.7
         return np.asarray(is_writing & is_read)
 
@@ -87,15 +90,19 @@ class Reading:
         """How much was read as upright Latin, to compare two ways up of one page."""
         return float(self.evidence[:, Kind.LATIN] @ (self.confidences**2 * self.is_text))
 
+    @cached_property
+    def _sizes(self) -> Floats:
+        return np.array([band.ascent for band in self.survey.bands]) / self.survey.size
+
     @property
     def _in_picture(self) -> Mask:
         bands = Boxes.from_rows([band.edges for band in self.survey.bands])
         return bands.lie_within(self.survey.pictures)
 
     @property
-    def _is_faint(self) -> bool:
+    def _may_show_through(self) -> bool:
         ink, paper = self.sheet.tones
-        return paper - ink <= FAINT
+        return self.is_mirrored or paper - ink <= FAINT
 
     @property
     def _darkness(self) -> Floats:
@@ -108,41 +115,8 @@ def read_sheet(sheet: Sheet, layout: Layout, reader: Reader) -> Reading | None:
     found = survey(sheet.marks, layout.lines, sheet.cleaning.remove_furniture)
     if not found.bands:
         return None
+    if sheet.faint_ink is not None:
+        stretch_over_faint_ink(found.bands, found.gutters, sheet.faint_ink)
     strip = cut_strip(sheet, found.bands)
     frames = reader.look(strip.ink, strip.starts)
     return Reading(sheet, found, strip, frames, decode(frames, strip.starts, reader.caution))
-
-
-def read_scan(scan: Scan, settings: Recognition, reader: Reader) -> tuple[Sheet, Reading | None]:
-    """An inked page that gives next to nothing may have light writing, as on a photograph."""
-    sheet = prepare(scan, settings.cleaning)
-    best = _read_right_way_up(sheet, settings.layout, reader)
-    merit = best.merit if best else 0
-    if (
-        merit < SOME_TEXT
-        and sheet.marks.ink.mean() > 0.03
-        and not (best and best.is_unknown_script)
-    ):
-        other = read_sheet(
-            prepare(scan, settings.cleaning, against_the_odds=True), settings.layout, reader
-        )
-        if other and other.merit > 1.5 * merit + 4:
-            best = other
-    return (best.sheet if best else sheet), best
-
-
-def _read_right_way_up(sheet: Sheet, layout: Layout, reader: Reader) -> Reading | None:
-    """Read the sheet as it lies, and turn it only if it reads badly so and far better otherwise."""
-    best = read_sheet(sheet, layout, reader)
-    if best is None or (best.share(Kind.LATIN) > 0.6 and best.merit > 0.3 * best.evidence.sum()):
-        return best
-    turns = [180] if best.share(Kind.UPSIDE_DOWN) > 0.25 else []
-    if sheet.marks.chains.tight_share < 0.5 and best.merit < SOME_TEXT:
-        turns = [180, 90, 270]
-    for degrees in turns:
-        other = read_sheet(straighten(sheet.turned(degrees)), layout, reader)
-        if other and other.share(Kind.LATIN) > 0.6 and other.merit > 1.5 * best.merit + 4:
-            best = other
-            if best.merit > SOME_TEXT:
-                break
-    return best

@@ -9,13 +9,13 @@ import numpy as np
 from skimage.transform import AffineTransform
 
 from patrec_dask.imaging import tone
-from patrec_dask.imaging.arrays import as_grey, halve, histogram, morph, resize
+from patrec_dask.imaging.arrays import as_grey, halve, histogram, morph, morph_mask, resize
 from patrec_dask.imaging.binarisation import BINARISERS, otsu_level
 from patrec_dask.imaging.furniture import find_black_bands
 from patrec_dask.imaging.noise import DENOISERS
 from patrec_dask.imaging.skew import SKEW_ESTIMATES, sharpest_projection
 from patrec_dask.layout.marks import Marks
-from patrec_dask.page import Grey, Scan
+from patrec_dask.page import Grey, Mask, Scan
 from patrec_dask.settings import Cleaning
 
 WORKING_SIZES = 7, 22  # pixels of letter size at which the layout is surveyed
@@ -90,6 +90,15 @@ class Sheet:
         inked = counts[max(otsu_level(self.grey), 0)]
         ink, paper = np.searchsorted(counts, (0.15 * inked, inked + 0.3 * (counts[-1] - inked)))
         return int(ink), int(paper)
+
+    @cached_property
+    def faint_ink(self) -> Mask | None:
+        """What is too pale to be a mark, yet clearly darker than the paper."""
+        if self.pyramid.paper is None:
+            return None
+        ink, paper = self.tones
+        near_marks = morph_mask(self.marks.ink, cv2.MORPH_DILATE, 3, 3)
+        return (self.grey < paper - 0.25 * (paper - ink)) & ~near_marks
 
     def turned(self, degrees: float) -> "Sheet":
         return replace(self, angle=self.angle + degrees)

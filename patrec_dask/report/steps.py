@@ -12,8 +12,9 @@ from patrec_dask.layout.gutters import Parts
 from patrec_dask.page import BOX, Grey, Page, RegionKind, Scan
 from patrec_dask.reader.model import load_reader
 from patrec_dask.reader.strips import GAP, HEIGHT
+from patrec_dask.recognise.attempts import read_scan
 from patrec_dask.recognise.page import record
-from patrec_dask.recognise.reading import Reading, read_scan
+from patrec_dask.recognise.reading import Reading
 from patrec_dask.settings import Recognition
 
 _BLUE, _RED, _GREEN, _AMBER = (31, 110, 190), (210, 40, 30), (30, 150, 70), (235, 150, 0)

@@ -85,7 +85,11 @@ def test_the_work_is_on_both_workers_and_no_features_reach_the_driver(
 
 
 def test_one_worker_on_its_own_server_gives_the_same_results(sample, patrec, tmp_path):
-    environment = os.environ | {"PREFECT_API_URL": ""}
+    environment = os.environ | {
+        "PREFECT_API_URL": "",
+        "http_proxy": "http://127.0.0.1:9",
+        "no_proxy": "",
+    }
     arguments = (
         "run",
         SAMPLE,

@@ -71,6 +71,12 @@ def test_every_method_reads_a_clean_page(model, name, method):
     assert errors(LINES[:8], page.text) < (12 if name in ("glyphs", "strokes", "words") else 2)
 
 
+@pytest.mark.parametrize(("squash", "dpi"), [(2, (204, 98)), (1, (204, 98)), (1, (1, 1))])
+def test_oblong_pixels_and_false_tags(squash, dpi):
+    scan = Scan(np.asarray(PAGE.resize((PAGE.width, PAGE.height // squash))), dpi)
+    assert errors(LINES, recognise(scan, Recognition()).page.text) < 1
+
+
 def test_a_negative():
     assert errors(LINES, read(ImageOps.invert(PAGE)).text) < 1
 
@@ -139,6 +145,15 @@ def test_a_picture_is_a_region_with_a_caption():
     assert kinds(page)[-2:] == [RegionKind.CAPTION, RegionKind.PICTURE]
 
 
+def test_the_dots_of_a_half_tone_are_not_letters():
+    y, x = np.indices((1000, 1000))
+    image = write(paper(1200, 1500), LINES[:6])
+    image.paste(Image.fromarray(np.sin(x / 1.5) * np.sin(y / 1.5) < 0.2 + y / 2000), (80, 430))
+    page = read(image)
+    assert errors(LINES[:6], page.text) < 1
+    assert kinds(page)[-1] is RegionKind.PICTURE
+
+
 def test_a_drop_capital_starts_its_word():
     image = write(
         paper(1200, 560),
@@ -159,16 +174,23 @@ def test_borders_punch_holes_and_underlines_are_not_read():
     assert errors(LINES, read(image).text) < 1
 
 
-def show_through():
+def show_through(contrast=50):
     return (
         ImageOps.mirror(PAGE)
         .filter(ImageFilter.GaussianBlur(1.5))
-        .point(lambda v: 175 + v * 50 // 255)
+        .point(lambda v: 225 - contrast + v * contrast // 255)
     )
 
 
 @pytest.mark.parametrize(
-    "make", [paper, lambda: speckled(paper(2000, 2800)), show_through, lambda: paper(1, 1)]
+    "make",
+    [
+        paper,
+        lambda: speckled(paper(2000, 2800)),
+        show_through,
+        lambda: show_through(120),
+        lambda: paper(1, 1),
+    ],
 )
 def test_pages_with_nothing_on_them_are_blank(make):
     page = read(make())

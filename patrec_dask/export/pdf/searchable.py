@@ -56,12 +56,9 @@ def _geometry(
     if not isinstance(source, PdfFile):
         _, _, width, height = map(float, leaf.mediabox)
         return np.array([[width / page.width, 0], [0, -height / page.height], [0, height]]), None
-    shown = source.pdf[number - 1]
-    try:
+    with source.page(number) as shown:
         forwards = np.column_stack([to_pixels(shown, page.width, page.height), (0, 0, 1)])
         return np.linalg.inv(forwards)[:, :2], survey_page(shown)
-    finally:
-        shown.close()
 
 
 def _lay_text(
