@@ -42,7 +42,7 @@ class ImageFile:
         dpi = tagged_dpi(image)
         if not colour:
             image.draft("L", None)  # a JPEG's colour is then never decoded
-        if image.getexif().get(Tag.Orientation, 1) != 1:
+        if orientation(image) != 1:
             image = ImageOps.exif_transpose(image)
         return Scan(to_pixels(image, colour), dpi)
 
@@ -74,12 +74,18 @@ class ImageFile:
         return pages or [0]
 
 
+def orientation(image: Image.Image) -> int:
+    """The EXIF tag. Pillow would decode a whole PNG to look for one after its pixels."""
+    exif = Image.Image.getexif(image) if image.format == "PNG" else image.getexif()
+    return int(exif.get(Tag.Orientation, 1))
+
+
 def tagged_dpi(image: Image.Image) -> tuple[float, float] | None:
     """Across and down the page as a viewer shows it."""
     across, down = map(float, image.info.get("dpi") or image.info.get("resolution") or (0, 0))
     if not (across > 0 and down > 0):
         return None
-    is_on_its_side = image.getexif().get(Tag.Orientation, 1) in (5, 6, 7, 8)
+    is_on_its_side = orientation(image) in (5, 6, 7, 8)
     return (down, across) if is_on_its_side else (across, down)
 
 

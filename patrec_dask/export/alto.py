@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from patrec_dask import __version__
-from patrec_dask.export.document import Document, as_text, broken_words, glyphs_of, regions_of
+from patrec_dask.export.document import Document, Spelled, as_text, broken_words, regions_of
 from patrec_dask.page import Box, Line, Page, RegionKind
 
 _NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
 _SCHEMA = "http://www.loc.gov/standards/alto/v4/alto-4-4.xsd"
 
 
-def alto(document: Document, number: int, page: Page) -> bytes:
+def alto(document: Document, number: int, page: Page, spelled: Spelled) -> bytes:
     regions = list(regions_of(page))
     tags = "".join(
         f'<LayoutTag ID="{k.name.lower()}" LABEL="{k.name.lower()}"/>' for k in RegionKind
@@ -34,7 +34,7 @@ def alto(document: Document, number: int, page: Page) -> bytes:
         f' HEIGHT="{page.height}"{confidence}>',
         f"<PrintSpace {_place(Box(0, 0, page.width, page.height))}>",
     ]
-    writer = _LineWriter(page)
+    writer = _LineWriter(page, spelled)
     for region, kind, box, lines in regions:
         element = "TextBlock" if lines else "Illustration"
         parts.append(f'<{element} ID="r{region}" TAGREFS="{kind.name.lower()}" {_place(box)}>')
@@ -46,8 +46,25 @@ def alto(document: Document, number: int, page: Page) -> bytes:
 
 
 class _LineWriter:
-    def __init__(self, page: Page) -> None:
-        self.glyphs = glyphs_of(page)
+    def __init__(self, page: Page, spelled: Spelled) -> None:
+        columns = (
+            spelled.texts,
+            spelled.confidences,
+            spelled.left,
+            spelled.top,
+            spelled.width,
+            spelled.height,
+        )
+        self.glyphs = [
+            f'<Glyph CONTENT="{text}" GC="{share}" HPOS="{x}" VPOS="{y}" WIDTH="{w}" HEIGHT="{h}"/>'
+            for text, share, x, y, w, h in zip(*columns, strict=True)
+        ]
+        for row, text in enumerate(page.spellings):
+            if len(text) != 1 or not text.isprintable():  # the schema allows just one character
+                rest = self.glyphs[row].partition('" GC=')[2]
+                self.glyphs[row] = "".join(
+                    f'<Glyph CONTENT="{as_text(c)}" GC={rest}' for c in text if c.isprintable()
+                )
         # The hyphen stays in CONTENT, where every reader of ALTO looks, rather than in a HYP.
         self.hyphenation = {
             part.glyphs: f' SUBS_TYPE="HypPart{side}" SUBS_CONTENT="{as_text(whole)}"'
@@ -65,15 +82,7 @@ class _LineWriter:
                 f' WC="{word.confidence:.3f}" {_place(word.box)}'
                 f"{self.hyphenation.get(word.glyphs, '')}>"
             )
-            for text, x, y, width, height, confidence in self.glyphs[
-                word.glyphs.start : word.glyphs.stop
-            ]:
-                for character in text:  # the schema allows only one
-                    if character.isprintable():
-                        yield (
-                            f'<Glyph CONTENT="{as_text(character)}" GC="{confidence}"'
-                            f' HPOS="{x}" VPOS="{y}" WIDTH="{width}" HEIGHT="{height}"/>'
-                        )
+            yield from self.glyphs[word.glyphs.start : word.glyphs.stop]
             yield "</String>"
         yield "</TextLine>"
 

@@ -3,8 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from patrec_dask import __version__
 from patrec_dask.archive.locations import printable
@@ -14,6 +19,7 @@ from patrec_dask.store.verdicts import Results
 
 SOFTWARE = f"patrec {__version__}"
 HYPHENS = "-‐¬⸗\u00ad"
+_SHARES = np.array([f"{n / CERTAIN:g}" for n in range(CERTAIN + 1)], object)
 _MARKUP = re.compile("[&<>\"'\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -54,11 +60,40 @@ def regions_of(page: Page) -> Iterator[tuple[int, RegionKind, Box, list[Line]]]:
             yield number, RegionKind(kind), Box(*box), lines.get(number, [])
 
 
-def glyphs_of(page: Page) -> list[tuple[str, int, int, int, int, float]]:
-    """The text, box and confidence of each glyph."""
-    columns = (page.glyphs[edge].tolist() for edge in BOX)
-    confidences = (page.glyphs["confidence"] / CERTAIN).tolist()
-    return list(zip(page.spellings, *columns, confidences, strict=True))
+class Spelled(NamedTuple):
+    """A page's glyphs as columns of ready text, which every format would otherwise make anew."""
+
+    texts: list[str]  # safe in XML
+    confidences: list[str]
+    percents: list[str]
+    left: list[str]
+    top: list[str]
+    width: list[str]
+    height: list[str]
+    right: list[str]  # the first column beyond it
+    bottom: list[str]
+    last_column: list[str]
+    last_row: list[str]
+
+    @classmethod
+    def of(cls, page: Page) -> "Spelled":
+        x, y, width, height = (page.glyphs[edge] for edge in BOX)
+        confidence, numerals = (
+            page.glyphs["confidence"],
+            _numerals(max(page.width, page.height, 100).bit_length()),
+        )
+        edges = x, y, width, height, x + width, y + height, x + width - 1, y + height - 1
+        safe = {text: as_text(text) for text in set(page.spellings)}
+        return cls(
+            [safe[text] for text in page.spellings],
+            _SHARES[confidence].tolist(),
+            *(numerals[column].tolist() for column in ((confidence + 5) // 10, *edges)),
+        )
+
+
+@cache
+def _numerals(bits: int) -> NDArray[np.object_]:
+    return np.array([str(number) for number in range(2**bits)], object)
 
 
 def broken_words(page: Page) -> Iterator[tuple[Word, Word, str]]:

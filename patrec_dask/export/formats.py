@@ -4,14 +4,17 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack
 
 from patrec_dask.export.alto import alto
-from patrec_dask.export.document import Document
+from patrec_dask.export.document import Document, Spelled
 from patrec_dask.export.hocr import HOCR_END, hocr_page, hocr_start
 from patrec_dask.export.page_xml import page_xml
 from patrec_dask.export.text import plain_text
 from patrec_dask.page import Page
 from patrec_dask.store.folder import Folder
 
-FILE_A_PAGE: dict[str, Callable[[Document, int, Page], bytes]] = {"alto": alto, "page": page_xml}
+FILE_A_PAGE: dict[str, Callable[[Document, int, Page, Spelled], bytes]] = {
+    "alto": alto,
+    "page": page_xml,
+}
 FORMATS = ("txt", "alto", "hocr", "page", "pdf")
 
 
@@ -38,12 +41,13 @@ def write_from_store(document: Document, forms: Collection[str], out: Folder) ->
         if hocr:
             hocr.write(hocr_start(document))
         for number, page in document.pages():
+            spelled = Spelled.of(page)
             for form in FILE_A_PAGE.keys() & forms:
                 out.write(
                     file_name(form, document.file, number),
-                    FILE_A_PAGE[form](document, number, page),
+                    FILE_A_PAGE[form](document, number, page, spelled),
                 )
             if hocr:
-                hocr.write(hocr_page(document, number, page))
+                hocr.write(hocr_page(document, number, page, spelled))
         if hocr:
             hocr.write(HOCR_END)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from patrec_dask.export.document import SOFTWARE, Document, as_text, glyphs_of, regions_of
+from patrec_dask.export.document import SOFTWARE, Document, Spelled, as_text, regions_of
 from patrec_dask.learn.alignment import is_right_to_left
 from patrec_dask.page import Box, Line, Page
 
@@ -28,12 +28,13 @@ def hocr_start(document: Document) -> bytes:
     ).encode()
 
 
-def hocr_page(document: Document, number: int, page: Page) -> bytes:
+def hocr_page(document: Document, number: int, page: Page, spelled: Spelled) -> bytes:
     # Within a title, a quotation mark or a semicolon would end the property.
     image = as_text(document.file.replace('"', "%22").replace(";", "%3B"))
     title = f"image &quot;{image}&quot;; bbox 0 0 {page.width} {page.height}; ppageno {number - 1}"
     parts = [f'<div class="ocr_page" id="p{number}" title="{title}">']
-    glyphs = glyphs_of(page)
+    corners = zip(spelled.left, spelled.top, spelled.right, spelled.bottom, strict=True)
+    glyphs = [*map(" ".join, corners)], spelled.percents, page.spellings
     for region, kind, box, lines in regions_of(page):
         name, place = f"p{number}r{region}", f'title="bbox {_corners(*box)}"'
         if not lines:
@@ -43,7 +44,7 @@ def hocr_page(document: Document, number: int, page: Page) -> bytes:
         parts.append(f'<div class="ocr_carea" id="{name}" data-kind="{kind.name.lower()}" {place}>')
         parts.append(f'<p class="ocr_par"{direction} {place}>')
         for line in lines:
-            words = " ".join(_words(line, glyphs))
+            words = " ".join(_words(line, *glyphs))
             parts.append(
                 f'<span class="ocr_line" id="p{number}l{line.words[0].line}"'
                 f' title="{_line_title(line)}">{words}</span>'
@@ -52,11 +53,13 @@ def hocr_page(document: Document, number: int, page: Page) -> bytes:
     return "\n".join([*parts, "</div>\n"]).encode()
 
 
-def _words(line: Line, glyphs: list[tuple[str, int, int, int, int, float]]) -> Iterator[str]:
+def _words(line: Line, corners: list[str], percents: list[str], texts: list[str]) -> Iterator[str]:
     for word in line.words:
-        own = [glyph for glyph in glyphs[word.glyphs.start : word.glyphs.stop] for _ in glyph[0]]
-        boxes = " ".join([_corners(*glyph[1:5]) for glyph in own])
-        confidences = " ".join([str(round(100 * glyph[5])) for glyph in own])
+        rows = [row for row in word.glyphs for _ in texts[row]]  # a box for each character
+        boxes, confidences = (
+            " ".join([corners[n] for n in rows]),
+            " ".join([percents[n] for n in rows]),
+        )
         title = f"bbox {_corners(*word.box)}; x_wconf {round(100 * word.confidence)}"
         title += f"; x_bboxes {boxes}; x_confs {confidences}"
         yield f'<span class="ocrx_word" title="{title}">{as_text(word.text)}</span>'

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from patrec_dask.export.document import SOFTWARE, Document, as_text, glyphs_of, regions_of
+from patrec_dask.export.document import SOFTWARE, Document, Spelled, as_text, regions_of
 from patrec_dask.learn.alignment import is_right_to_left
 from patrec_dask.page import Line, Page, RegionKind
 
@@ -13,8 +13,8 @@ _TYPES = {kind: kind.name.lower().replace("_", "-") for kind in RegionKind} | {
 }
 
 
-def page_xml(document: Document, number: int, page: Page) -> bytes:
-    regions, glyphs = list(regions_of(page)), glyphs_of(page)
+def page_xml(document: Document, number: int, page: Page, spelled: Spelled) -> bytes:
+    regions, glyphs = list(regions_of(page)), _glyphs(spelled)
     # The schema demands a date. The scan's own keeps the file the same from run to run.
     date = datetime.fromtimestamp(int(document.shelved[0].entry.modified), UTC).isoformat()
     order = "".join(
@@ -49,16 +49,29 @@ def page_xml(document: Document, number: int, page: Page) -> bytes:
     return "\n".join(filter(None, parts)).encode()
 
 
-def _line(line: Line, glyphs: list[tuple[str, int, int, int, int, float]]) -> Iterator[str]:
+def _glyphs(spelled: Spelled) -> list[str]:
+    columns = (
+        spelled.texts,
+        spelled.confidences,
+        spelled.left,
+        spelled.top,
+        spelled.last_column,
+        spelled.last_row,
+    )
+    return [
+        text
+        and f'<Glyph id="g{row}"><Coords points="{x},{y} {right},{y} {right},{low} {x},{low}"/>'
+        f'<TextEquiv conf="{share}"><Unicode>{text}</Unicode></TextEquiv></Glyph>'
+        for row, (text, share, x, y, right, low) in enumerate(zip(*columns, strict=True))
+    ]
+
+
+def _line(line: Line, glyphs: list[str]) -> Iterator[str]:
     baseline = '<Baseline points="{},{} {},{}"/>'.format(*line.baseline)
     yield f'<TextLine id="l{line.words[0].line}">{_outline(*line.box)}{baseline}'
     for word in line.words:
         yield f'<Word id="w{word.glyphs.start}">{_outline(*word.box)}'
-        for row in word.glyphs:
-            text, x, y, width, height, confidence = glyphs[row]
-            if text:
-                outline = _outline(x, y, width, height)
-                yield f'<Glyph id="g{row}">{outline}{_says(text, confidence)}</Glyph>'
+        yield from glyphs[word.glyphs.start : word.glyphs.stop]
         yield f"{_says(word.text, round(word.confidence, 3))}</Word>"
     yield f"{_says(line.text, round(line.confidence, 3))}</TextLine>"
 

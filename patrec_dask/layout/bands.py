@@ -104,7 +104,7 @@ def _ascents(pieces: Fragments, heights: Floats, size: float) -> Floats:
         return own
     body, body_small = np.median(own[is_body]), np.median(small[is_body])
     has_same_x = np.abs(small - body_small) <= np.maximum(0.1 * body_small, 0.8)
-    return np.where(has_same_x & (own < 1.35 * body) | (np.abs(own / body - 1) < 0.08), body, own)
+    return np.where(has_same_x & (own < 1.6 * body) | (np.abs(own / body - 1) < 0.08), body, own)
 
 
 def _claim(
@@ -186,7 +186,7 @@ def stretch_over_faint_ink(bands: list[Band], gutters: list[Gutter], faint: Mask
             (-1, slice(int(right), int(stop)), 1),
         ):
             rows = slice(max(0, round(band.y[end] - 0.6 * band.ascent)), max(0, round(band.y[end])))
-            inked = np.flatnonzero(faint[rows, columns].any(axis=0)[::outwards])
+            inked = np.flatnonzero(faint[rows, columns].sum(axis=0)[::outwards])
             inked = inked[np.logical_and.accumulate(np.diff(inked, prepend=0) < 1.4 * band.ascent)]
             if len(inked) > 0.25 * band.ascent:
                 band.x[end] += outwards * (inked[-1] + 1)

@@ -141,20 +141,18 @@ def _split(whole: Pieces, is_cut: Mask) -> tuple[Pieces, Integers]:
 
 def _are_letters(whole: Pieces, parts: Pieces, parents: Integers) -> Mask:
     """A component stays whole if it recurs more than by chance, or if its parts are strange."""
-    is_cut = np.bincount(parents) > 1
-    twins = _count_alike(whole.looks, whole.looks) - 1
-    is_letter = np.ones(len(whole), bool)
+    part_counts, widths = np.bincount(parents), np.subtract(*whole.spans[::-1])
+    is_cut, twins = part_counts > 1, _count_alike(whole.looks, whole.looks, ALIKE) - 1
     # A part is a likely letter if it is seen alone; where few letters are, if it recurs at all.
     vocabulary = whole.looks[~is_cut] if is_cut.mean() < 0.5 else parts.looks
-    seen = _count_alike(parts.looks, vocabulary)
+    seen = _count_alike(parts.looks, vocabulary, 1.7 * ALIKE)  # a cut through ink is never clean
     by_chance = np.exp(np.bincount(parents, np.log((seen + 0.1) / len(whole)))) * len(whole)
-    are_familiar = np.bincount(parents, seen > 0) == np.bincount(parents)
-    is_letter[is_cut] = (
-        (twins > 1 + 2 * by_chance)
-        | (twins > 0) & ~are_familiar
-        | (np.bincount(parents, seen > 0) == 0)
-    )[is_cut]
-    return np.asarray(is_letter & (np.subtract(*whole.spans[::-1]) < 1.25 * PICTURE))
+    familiar_parts = np.bincount(parents, seen > 0)
+    is_narrow = widths <= np.quantile(np.append(widths[twins > 1], 0), 0.98) + 2
+    is_rare_letter = (twins > 0) & (familiar_parts < part_counts) | (
+        familiar_parts == 0
+    ) & is_narrow
+    return np.asarray(((twins > 1 + 2 * by_chance) | is_rare_letter) & (widths < 1.25 * PICTURE))
 
 
 def _belong_together(pieces: Pieces, cuts: Floats) -> Mask:
@@ -180,9 +178,9 @@ def _belong_together(pieces: Pieces, cuts: Floats) -> Mask:
     return np.asarray(is_close & (is_bound & is_stem[1:] | is_broken))
 
 
-def _count_alike(looks: Floats, others: Floats) -> Integers:
+def _count_alike(looks: Floats, others: Floats, within: float) -> Integers:
     step = 1 + len(others) // (2 * COMPARED)
     blocks = np.array_split(looks, 1 + len(looks) // COMPARED)
     return np.concatenate(
-        [(block @ others[::step].T > 1 - ALIKE / 2).sum(axis=1) * step for block in blocks]
+        [(block @ others[::step].T > 1 - within / 2).sum(axis=1) * step for block in blocks]
     )

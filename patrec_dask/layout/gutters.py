@@ -64,7 +64,10 @@ def find_gutters(fragments: Fragments, size: float, rules: Mask) -> list[Gutter]
             continue
         gutter, facing = _measure(corridor, words, size)
         # A few spaces fall under one another by chance, above all in typescript.
-        if facing >= 3 and (support >= 12 or facing * (gutter.width / space - 1.2) >= 9):
+        is_wide = facing * (gutter.width / space - 1.2) >= 9
+        if facing >= 3 and (
+            support >= 12 or (is_wide and _is_clear(gutter, fragments.boxes, facing))
+        ):
             gutters.append(gutter)
         elif facing >= 2:
             doubtful.append(gutter)
@@ -122,6 +125,12 @@ def _corridors(words: Boxes, size: float, rules: Mask) -> list[tuple[Gutter, int
             x = (column + 0.5) * cell
             found.append((Gutter(x, x, top * cell, bottom * cell, size), count))
     return sorted(found, key=lambda entry: -entry[1])
+
+
+def _is_clear(gutter: Gutter, fragments: Boxes, rows: int) -> bool:
+    """Small letters and punctuation do not block a corridor, but a real one has few in it."""
+    is_inside = gutter.is_beside(fragments) & (np.abs(fragments.x - gutter.x) < 0.4 * gutter.width)
+    return bool(gutter.width > FOLD * gutter.letter_size or is_inside.sum() <= rows / 6)
 
 
 def _holds(gutter: Gutter, corridor: Gutter, size: float) -> bool:

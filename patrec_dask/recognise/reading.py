@@ -92,7 +92,7 @@ class Reading:
 
     @cached_property
     def _sizes(self) -> Floats:
-        return np.array([band.ascent for band in self.survey.bands]) / self.survey.size
+        return np.array([band.ascent / self.survey.size for band in self.survey.bands])
 
     @property
     def _in_picture(self) -> Mask:

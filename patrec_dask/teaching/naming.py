@@ -135,7 +135,12 @@ class Classroom:
         nearest = min(
             float(((centres[c] - centres[cluster]) ** 2).sum()) for c in others if c != cluster
         )
-        return bool(nearest < self.atlas.radii[others].mean())
+        return nearest < self._usual_step
+
+    @cached_property
+    def _usual_step(self) -> float:
+        """The squared distance between neighbouring clusters that is the rule in this atlas."""
+        return float(np.median((np.diff(self.atlas.centres, axis=0) ** 2).sum(axis=1)))
 
     @cached_property
     def _spans(self) -> list[range]:

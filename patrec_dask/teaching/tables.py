@@ -54,9 +54,8 @@ def cluster_labels(rows: list[Row], classroom: Classroom, labels: Labels) -> lis
     for where, cells in rows:
         if not cells["label"] or cells["cluster"] == "-1":  # born-digital text has no cluster
             continue
-        number = re.fullmatch(r"(\d{1,3}(?:[,.' ]?\d{3})?)(?:[.,]0{1,2})?", cells["cluster"])
-        cluster = int(re.sub(r"\D", "", number[1])) if number else len(classroom.atlas)
-        if cluster >= len(classroom.atlas):
+        cluster = _as_number(cells["cluster"])
+        if not 0 <= cluster < len(classroom.atlas):
             raise UsageError(
                 f"{where}: there is no cluster {cells['cluster']!r}; they run from 0 to "
                 f"{len(classroom.atlas) - 1}, as `patrec glyphs` shows them now."
@@ -124,6 +123,17 @@ def restored_labels(rows: list[Row], labels: Labels) -> list[Label]:
     return restored
 
 
+def _as_number(cell: str) -> int:
+    """As a spreadsheet may write it: 12, 12.0, 12,00, 1,024 or 1.2E+01. Anything else is -1."""
+    if re.fullmatch(r"\d[,.' ]\d{3}", cell):
+        return int(cell[0] + cell[2:])
+    try:
+        number = float(cell.replace(",", "."))
+    except ValueError:
+        return -1
+    return int(number) if number.is_integer() else -1
+
+
 def _from_backup(rows: list[Row]) -> Label:
     where, cells = rows[0]
     kind: Any = cells["kind"].lower()
@@ -177,11 +187,8 @@ def _rows(
                     f"{where} does not fit the header; "
                     f'write a label {separator} as "{separator}" and a label " as """".'
                 )
-            if (
-                any(cells)
-                and not row[0].startswith("#")
-                and [c.casefold() for c in cells] != header
-            ):
+            is_comment = len(row) == 1 and row[0].startswith("# ")
+            if any(cells) and not is_comment and [c.casefold() for c in cells] != header:
                 yield Row(where, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False)))
     except csv.Error as error:
         raise UsageError(

@@ -1,9 +1,10 @@
 import shutil
 from collections import Counter, defaultdict
-from itertools import groupby
+from itertools import chain, groupby
 
 import pytest
 from PIL import ImageFont
+from rapidfuzz.distance import Levenshtein
 
 from benchmarks.scripts import FONTS, render
 from tests.conftest import command, require
@@ -19,22 +20,19 @@ def rendered(script, folder, pages, **options):
 
 
 def true_names(out, archive):
-    """What a person would call each cluster, from the lines that have a glyph for each letter."""
-    votes = defaultdict(Counter)
-    for (file, line), glyphs in groupby(
-        command("glyphs", out).rows, lambda row: (row["file"], row["line"])
-    ):
-        truth = archive / "seen" / file.replace(".png", ".gt.txt")
-        clusters = [glyph["cluster"] for glyph in glyphs]
-        letters = (
-            "".join(truth.read_text().splitlines()[int(line) - 1 : int(line)]).replace(" ", "")
-            if truth.exists()
-            else ""
-        )
-        for cluster, letter in (
-            zip(clusters, letters, strict=True) if len(clusters) == len(letters) else ()
-        ):
-            votes[int(cluster)][letter] += 1
+    """What a person would call each cluster, from the words that have a glyph for each letter."""
+    votes, rows = defaultdict(Counter), command("glyphs", out).rows
+    for truth in (archive / "seen").iterdir():
+        own = (row for row in rows if row["file"] == truth.name.replace(".gt.txt", ".png"))
+        read = [[int(g["cluster"]) for g in word] for _, word in groupby(own, lambda g: g["word"])]
+        words = truth.read_text().split()
+        for a, b, size in Levenshtein.editops(
+            [*map(len, read)], [*map(len, words)]
+        ).as_matching_blocks():
+            for cluster, letter in zip(
+                chain(*read[a : a + size]), "".join(words[b : b + size]), strict=True
+            ):
+                votes[cluster][letter] += 1
     return {cluster: own.most_common(1)[0][0] for cluster, own in votes.items()}
 
 
@@ -52,9 +50,9 @@ def error_rate(archive, out, pattern="*"):
 
 @pytest.fixture(scope="session")
 def untaught_once(run, tmp_path_factory):
-    """Armenian pages beside English ones, read but not yet taught."""
+    """Cyrillic pages beside English ones, read but not yet taught."""
     archive = small_archive(
-        rendered("armenian", tmp_path_factory.mktemp("mixed") / "archive", 6, lines=16)
+        rendered("cyrillic", tmp_path_factory.mktemp("mixed") / "archive", 6, lines=16)
     )
     return archive, run(archive, archive.with_name("out"), "--clusters", 220)
 

@@ -46,7 +46,7 @@ def test_a_right_to_left_script_comes_out_in_logical_order(run, tmp_path):
 )
 def test_labels_survive_added_pages_and_other_settings(run, taught, tmp_path, toml):
     archive, out = taught
-    rendered("armenian", archive, 1, lines=16, seed=1)
+    rendered("cyrillic", archive, 1, lines=16, seed=1)
     (tmp_path / "other.onnx").write_bytes(
         SHIPPED_READER.read_bytes() + b"\x32\x01x"
     )  # the same, with a remark
@@ -78,9 +78,9 @@ def test_transcriptions_of_some_pages_teach_the_others(run, patrec, tmp_path, sc
 
 
 def test_a_taught_model_reads_another_archive(run, patrec, taught, tmp_path):
-    assert patrec("model", "export", taught[1], tmp_path / "armenian.npz").status == 0
-    other = rendered("armenian", tmp_path / "other", 2, lines=16, seed=2)
-    run(other, tmp_path / "other-out", "--model", tmp_path / "armenian.npz")
+    assert patrec("model", "export", taught[1], tmp_path / "cyrillic.npz").status == 0
+    other = rendered("cyrillic", tmp_path / "other", 2, lines=16, seed=2)
+    run(other, tmp_path / "other-out", "--model", tmp_path / "cyrillic.npz")
     assert error_rate(other, tmp_path / "other-out") < 3
     assert run(other, tmp_path / "other-out").summary["generation"] == 1  # OUT remembers it
 
@@ -134,7 +134,7 @@ def test_tuning_grows_the_alphabet_and_keeps_the_text(patrec, taught, dask_clien
         'cluster,label\n1,ä\n2,","\n3,\n4,<noise>\n',
         "\ufeffNames for the harbour\r\n\r\nCluster; Label ;Note\r\n"
         "1;a\u0308;x\r\n;;\r\n2;,\r\n3;;\r\n4;<NOISE>\r\n",
-        "label\tcluster\nä\t1.0\n,\t2\n<noise>\t4\nä\t1\n",
+        "label\tcluster\nä\t1E+00\n,\t2\n<noise>\t4\nä\t1\n",
         'sep=,\r"cluster","label"\r"1", ä \r"2",","\r4,<noise>',
     ],
 )
@@ -149,6 +149,7 @@ def test_tables_as_spreadsheets_save_them(patrec, own_sample, tmp_path, content)
     [
         (b"1,a\n", "no header"),
         (b"cluster,label\n1,a\n9999,b\n", "line 3: there is no cluster '9999'"),
+        (b"cluster,label\n#N/A,a\n", "no cluster '#N/A'"),
         (b"cluster,label\n1,a\n1,b\n", "named both 'a' and 'b'"),
         (b"cluster,label\n1,\xe4\n", "CSV UTF-8"),
         (b"cluster,label\n1,#NAME?\n", "spreadsheet's error"),

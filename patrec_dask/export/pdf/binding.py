@@ -10,10 +10,9 @@ from typing import IO
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps
-from PIL.ExifTags import Base as Tag
 
 from patrec_dask.archive import documents
-from patrec_dask.archive.images import ImageFile, tagged_dpi
+from patrec_dask.archive.images import ImageFile, orientation, tagged_dpi
 from patrec_dask.export.document import SOFTWARE, as_text
 from patrec_dask.export.pdf.images import Piece, repacked_image, repacked_pixels, stored_pieces
 from patrec_dask.page import Page
@@ -31,7 +30,7 @@ _TURNS = {
     8: "0 1 -1 0 1 0",
 }
 # PDF/A forbids DeviceCMYK beside an RGB intent, so four inks are defined by how they look.
-_INKS_TO_RGB = b"{1 exch sub 3 {4 -1 roll 1 exch sub 1 index mul exch} repeat pop}"
+_INKS_TO_RGB = b"{1 exch sub" + 3 * b" 4 -1 roll 1 exch sub 1 index mul exch" + b" pop}"
 _METADATA = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
 <rdf:Description rdf:about="" xmlns:pdfaid="http://www.aiim.org/pdfa/ns/id/"
@@ -114,7 +113,7 @@ def _add_page(writer: _Writer, source: documents.Document, number: int, page: Pa
         image = source.frame(number)
         dpi, profile = tagged_dpi(image), image.info.get("icc_profile")
         if pieces := stored_pieces(image, source.stream):
-            turn = image.getexif().get(Tag.Orientation)
+            turn = orientation(image)
         else:
             pieces = [repacked_image(_as_shown(image))]
     else:
@@ -150,7 +149,7 @@ def _add_page(writer: _Writer, source: documents.Document, number: int, page: Pa
 
 
 def _as_shown(image: Image.Image) -> Image.Image:
-    return image if image.getexif().get(Tag.Orientation, 1) == 1 else ImageOps.exif_transpose(image)
+    return image if orientation(image) == 1 else ImageOps.exif_transpose(image)
 
 
 def _colour_space(writer: _Writer, piece: Piece, profile: bytes | None) -> str:

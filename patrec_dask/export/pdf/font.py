@@ -19,12 +19,26 @@ _EM = 1000
 _NAME = "PatrecInvisible"
 
 
+class _Codes(dict[int, str]):
+    """For `str.translate`: the code of each character at one width, given when it is first met."""
+
+    def __init__(self, steps: int, glyphs: list[tuple[str, int]]) -> None:
+        self.steps, self.glyphs = steps, glyphs
+
+    def __missing__(self, code_point: int) -> str:
+        self.glyphs.append((chr(code_point), self.steps))
+        if len(self.glyphs) > 0xFFFF:
+            raise UnreadableError("has more kinds of character than a PDF font holds; split it")
+        return self.setdefault(code_point, f"{len(self.glyphs):04X}")
+
+
 class InvisibleFont:
     """Characters get their codes as they are met; `finish` writes down which is which."""
 
     def __init__(self, pdf: pikepdf.Pdf) -> None:
         self.pdf = pdf
-        self.codes: dict[tuple[str, int], str] = {}
+        self.glyphs: list[tuple[str, int]] = []  # the character and width of codes 1, 2, ...
+        self._codes = [_Codes(steps, self.glyphs) for steps in range(WIDTHS + 1)]
         self.font = pdf.make_indirect(
             Dictionary(
                 Type=Name.Font,
@@ -36,14 +50,8 @@ class InvisibleFont:
 
     def encode(self, text: str, width: float) -> tuple[str, float]:
         """The codes for a text of about this width, in font sizes; and the width that it gets."""
-        codes, steps = self.codes, min(max(round(width / len(text) / STEP), 1), WIDTHS)
-        spelled = [
-            codes.get((c, steps)) or codes.setdefault((c, steps), f"{len(codes) + 1:04X}")
-            for c in text
-        ]
-        if len(codes) > 0xFFFF:
-            raise UnreadableError("has more kinds of character than a PDF font holds; split it")
-        return "".join(spelled), len(text) * steps * STEP
+        steps = min(max(round(width / len(text) / STEP), 1), WIDTHS)
+        return text.translate(self._codes[steps]), len(text) * steps * STEP
 
     def finish(self) -> None:
         pdf, program = self.pdf, _program()
@@ -65,16 +73,18 @@ class InvisibleFont:
             BaseFont=self.font.BaseFont,
             CIDSystemInfo=Dictionary(Registry="Adobe", Ordering="Identity", Supplement=0),
             FontDescriptor=pdf.make_indirect(descriptor),
-            W=[1, [round(steps * STEP * _EM) for _, steps in self.codes]],
+            W=[1, [round(steps * STEP * _EM) for _, steps in self.glyphs]],
             CIDToGIDMap=packed(
-                pdf, b"".join(n.to_bytes(2) for n in (0, *(n for _, n in self.codes)))
+                pdf, b"".join(n.to_bytes(2) for n in (0, *(n for _, n in self.glyphs)))
             ),
         )
         self.font.DescendantFonts = [pdf.make_indirect(glyphs)]
         self.font.ToUnicode = packed(pdf, self._to_unicode())
 
     def _to_unicode(self) -> bytes:
-        pairs = [f"<{code}> <{c.encode('utf-16-be').hex()}>" for (c, _), code in self.codes.items()]
+        pairs = [
+            f"<{n:04X}> <{c.encode('utf-16-be').hex()}>" for n, (c, _) in enumerate(self.glyphs, 1)
+        ]
         blocks = (
             pairs[start : start + 100] for start in range(0, len(pairs), 100)
         )  # the format's limit

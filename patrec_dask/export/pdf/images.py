@@ -15,7 +15,8 @@ from patrec_dask.page import Box, Grey
 
 _SPACES = {"L": "/DeviceGray", "1": "/DeviceGray", "RGB": "/DeviceRGB", "CMYK": "/Inks"}
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
-_G4, _JPEG = 4, 7  # TIFF compressions
+_G4, _JPEG, _DEFLATE = 4, 7, 8  # TIFF compressions
+_AS_IN_PNG = 15  # a predictor
 _MOST_PIECES = 400  # strips or tiles; more would make a page slow to show
 
 
@@ -44,7 +45,7 @@ def stored_pieces(image: Image.Image, stream: IO[bytes]) -> list[Piece]:
     if image.format == "JPEG2000":
         return [Piece(whole, space, 8, "/Filter /JPXDecode", data)] if data[4:6] == b"jP" else []
     bits, is_interlaced = data[24], data[28]
-    entries = _as_in_png(len(image.getbands()), bits, image.width)
+    entries = _inflating(len(image.getbands()), bits, image.width)
     return [] if is_interlaced else [Piece(whole, space, bits, entries, b"".join(_png_data(data)))]
 
 
@@ -55,6 +56,8 @@ def repacked_image(image: Image.Image) -> Piece:
         # Ten or twelve bits are moved to the top of the sixteen, or the page would show black.
         deep <<= 16 - max(int(deep.max()).bit_length(), 1)
         return _deflated(deep.astype(">u2").view(np.uint8), image.size, "/DeviceGray", 16)
+    if image.mode == "1":
+        return _as_fax(image)
     if image.mode == "CMYK":
         return _deflated(np.asarray(image), image.size, "/Inks", 8)
     return repacked_pixels(to_pixels(image, colour=True))
@@ -69,10 +72,15 @@ def repacked_pixels(pixels: Grey) -> Piece:
     ):
         pixels = pixels[..., 0]
     if pixels.ndim == 2 and not (pixels + np.uint8(1) > 1).any():
-        bilevel = Image.fromarray(pixels > 0)
-        bilevel.save(tiff := io.BytesIO(), "TIFF", compression="group4", strip_size=2**31 - 1)
-        return stored_pieces(Image.open(tiff), tiff)[0]
+        return _as_fax(Image.fromarray(pixels > 0))
     return _deflated(pixels, size, "/DeviceGray" if pixels.ndim == 2 else "/DeviceRGB", 8)
+
+
+def _as_fax(bilevel: Image.Image) -> Piece:
+    plain = bilevel.copy()  # without the source's tags, which Pillow would write again
+    plain.info.clear()
+    plain.save(tiff := io.BytesIO(), "TIFF", compression="group4", strip_size=2**31 - 1)
+    return stored_pieces(Image.open(tiff), tiff)[0]
 
 
 def _deflated(samples: Grey, size: tuple[int, int], space: str, bits: int) -> Piece:
@@ -85,50 +93,62 @@ def _deflated(samples: Grey, size: tuple[int, int], space: str, bits: int) -> Pi
         strategy=zlib.Z_RLE
     )  # as small as a full search on scans, and far quicker
     data = packer.compress(filtered.data) + packer.flush()
-    return Piece(Box(0, 0, *size), space, bits, _as_in_png(colours, bits, size[0]), data)
+    return Piece(Box(0, 0, *size), space, bits, _inflating(colours, bits, size[0]), data)
 
 
-def _as_in_png(colours: int, bits: int, width: int) -> str:
-    parameters = f"/Predictor 15 /Colors {colours} /BitsPerComponent {bits} /Columns {width}"
+def _inflating(colours: int, bits: int, width: int, predictor: int = _AS_IN_PNG) -> str:
+    parameters = (
+        f"/Predictor {predictor} /Colors {colours} /BitsPerComponent {bits} /Columns {width}"
+    )
     return f"/Filter /FlateDecode /DecodeParms << {parameters} >>"
 
 
 def _tiff_pieces(image: TiffImagePlugin.TiffImageFile, stream: IO[bytes]) -> list[Piece]:
-    tags = image.tag_v2
+    tags, space = image.tag_v2, _SPACES[image.mode]
     compression, colours = tags.get(Tag.Compression), tags.get(Tag.PhotometricInterpretation)
-    is_jpeg = (
-        compression == _JPEG and colours in (1, 2, 6) and tags.get(Tag.PlanarConfiguration, 1) == 1
-    )
     offsets = tags.get(Tag.TileOffsets) or tags.get(Tag.StripOffsets, ())
     counts = tags.get(Tag.TileByteCounts) or tags.get(Tag.StripByteCounts, ())
-    if not (is_jpeg or compression == _G4) or not 0 < len(offsets) == len(counts) <= _MOST_PIECES:
+    bits, bands = tags.get(Tag.BitsPerSample, (1,)), len(image.getbands())
+    can_copy = {_G4: (0, 1), _JPEG: (1, 2, 6), _DEFLATE: (0, 1, 2)}.get(compression or 0, ())
+    is_plain = tags.get(Tag.PlanarConfiguration, 1) == 1 and len(bits) == bands and bits[0] <= 8
+    if (
+        colours not in can_copy
+        or not is_plain
+        or not 0 < len(offsets) == len(counts) <= _MOST_PIECES
+    ):
         return []
-    width, height = tags[Tag.ImageWidth], tags[Tag.ImageLength]
-    across = tags.get(Tag.TileWidth, width)
-    down = tags.get(Tag.TileLength) or min(tags.get(Tag.RowsPerStrip, height), height)
-    corners = ((x, y) for y in range(0, height, down) for x in range(0, width, across))
+
     pieces = []
-    for (x, y), offset, count in zip(corners, offsets, counts, strict=False):
+    for box, offset, count in zip(_tiff_boxes(tags), offsets, counts, strict=False):
         stream.seek(offset)
         data = stream.read(count)
-        if is_jpeg:
+        if compression == _JPEG:
             if tables := tags.get(Tag.JPEGTables):
                 data = tables[:-2] + data[2:]  # less the one's end marker and the other's start
-            box = Box(x, y, *Image.open(io.BytesIO(data), formats=["JPEG"]).size)
+            box = Box(box.x, box.y, *Image.open(io.BytesIO(data), formats=["JPEG"]).size)
             entries = f"/Filter /DCTDecode /DecodeParms << /ColorTransform {int(colours == 6)} >>"
-            pieces.append(Piece(box, _SPACES[image.mode], 8, entries, data))
-        else:
-            box = Box(x, y, across, down if Tag.TileLength in tags else min(down, height - y))
+        elif compression == _G4:
             fax = f"/K -1 /Columns {box.width} /Rows {box.height}" + " /BlackIs1 true" * (
                 colours == 1
             )
-            data = data.translate(_REVERSED_BITS) if tags.get(Tag.FillOrder) == 2 else data
-            pieces.append(
-                Piece(
-                    box, "/DeviceGray", 1, f"/Filter /CCITTFaxDecode /DecodeParms << {fax} >>", data
-                )
-            )
+            entries = f"/Filter /CCITTFaxDecode /DecodeParms << {fax} >>"
+        else:
+            entries = _inflating(bands, bits[0], box.width, tags.get(Tag.Predictor, 1))
+            entries += " /Decode [1 0]" * (colours == 0)
+        if compression != _JPEG and tags.get(Tag.FillOrder) == 2:
+            data = data.translate(_REVERSED_BITS)
+        pieces.append(Piece(box, space, bits[0], entries, data))
     return pieces
+
+
+def _tiff_boxes(tags: TiffImagePlugin.ImageFileDirectory_v2) -> Iterator[Box]:
+    """Of each tile, which may overhang the page, or of each strip."""
+    width, height = tags[Tag.ImageWidth], tags[Tag.ImageLength]
+    across = tags.get(Tag.TileWidth, width)
+    down = tags.get(Tag.TileLength) or tags.get(Tag.RowsPerStrip, height)
+    for y in range(0, height, down):
+        for x in range(0, width, across):
+            yield Box(x, y, across, down if Tag.TileLength in tags else min(down, height - y))
 
 
 def _png_data(png: bytes) -> Iterator[bytes]:

@@ -1,15 +1,17 @@
 """The operators that lay a page's words over its scan, and those that take old ones away."""
 
+import cmath
 import math
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pikepdf
 
 from patrec_dask.export.pdf.font import ASCENT, STEP, InvisibleFont
 from patrec_dask.learn.alignment import is_right_to_left, logical_order
-from patrec_dask.page import Floats, Line, Page
+from patrec_dask.page import Floats, Page
 
 FONT = "/PatrecText"
 NARROWEST_SPACE, MOST_EASE = 0.16, 0.4  # of the size of the text
@@ -19,52 +21,63 @@ _INVISIBLE = 3  # the text rendering mode
 Rectangle = tuple[float, float, float, float]
 
 
+class _Word(NamedTuple):
+    text: str
+    centre: complex  # points on the PDF page are x + yj
+    extent: list[float]  # across and up
+
+
 def text_layer(
     page: Page, to_pdf: Floats, font: InvisibleFont, taken: Sequence[Rectangle]
 ) -> bytes:
     """`to_pdf` takes rows of x, y, 1 in pixels to the PDF page; `taken` already has real text."""
-    operators = [f"BT {_INVISIBLE} Tr"]
-    for line in page.text_lines:
-        operators.append(_line(line, to_pdf, font, taken))
-    return "\n".join([*operators, "ET\n"]).encode()
-
-
-def _line(line: Line, to_pdf: Floats, font: InvisibleFont, taken: Sequence[Rectangle]) -> str:
     linear, offset = to_pdf[:2], to_pdf[2]
-    start, end = np.reshape(line.baseline, (2, 2)) @ linear + offset
-    size = max(line.ascent * abs(np.linalg.det(linear)) ** 0.5 / ASCENT, 0.1)
-    start, end = _nearer_square(start, end, size)
-    angle = math.atan2(*(end - start)[::-1])
-    cos, sin = math.cos(angle), math.sin(angle)
-
-    boxes = np.array([word.box for word in line.words], np.float64)
+    boxes = np.array([word.box for word in page.words], np.float64)
     centres = (boxes[:, :2] + boxes[:, 2:] / 2) @ linear + offset
-    widths = np.abs(boxes[:, 2:] @ linear)[:, int(abs(sin) > abs(cos))] / size
-    lefts = (centres - start) @ (cos, sin) / size - widths / 2
+    placed = zip(page.words, centres.tolist(), np.abs(boxes[:, 2:] @ linear).tolist(), strict=True)
+    words: dict[int, list[_Word]] = defaultdict(list)
+    for word, (x, y), extent in placed:
+        if not any(left <= x <= right and low <= y <= high for left, low, right, high in taken):
+            words[word.line].append(_Word(word.text, complex(x, y), extent))
+
+    lines, scale = page.text_lines, abs(np.linalg.det(linear)) ** 0.5 / ASCENT
+    ends = (np.reshape([line.baseline for line in lines], (-1, 2, 2)) @ linear + offset) @ (1, 1j)
+    operators = (
+        _line(words[line.words[0].line], start, end, max(line.ascent * scale, 0.1), font)
+        for line, (start, end) in zip(lines, ends.tolist(), strict=True)
+    )
+    return "\n".join([f"BT {_INVISIBLE} Tr", *operators, "ET\n"]).encode()
+
+
+def _line(
+    words: list[_Word], start: complex, end: complex, size: float, font: InvisibleFont
+) -> str:
+    start, end = _nearer_square(start, end, size)
+    along = cmath.rect(1, cmath.phase(end - start))
+    axis = int(abs(along.imag) > abs(along.real))
+    lefts = (((word.centre - start) / along).real - word.extent[axis] / 2 for word in words)
     parts: list[str] = []
     pen = 0.0
-    for index in np.argsort(lefts, kind="stable").tolist():
-        (x, y), text = centres[index].tolist(), line.words[index].text
-        if any(left <= x <= right and bottom <= y <= top for left, bottom, right, top in taken):
-            continue
-        if is_right_to_left(text):  # a PDF holds glyphs as they are seen
+    for left, (text, _, extent) in sorted(zip(lefts, words, strict=True), key=lambda pair: pair[0]):
+        if not text.isascii() and is_right_to_left(text):  # a PDF holds glyphs as they are seen
             text = "".join(text[i] for i in logical_order(list(text)))
-        gap = float(lefts[index]) - pen
+        gap = left / size - pen
         space, used = font.encode(" ", max(gap, NARROWEST_SPACE)) if parts else ("", 0)
         leap = gap - used if not parts or gap - used > STEP else 0
-        codes, width = font.encode(text, float(widths[index]))
+        codes, width = font.encode(text, extent[axis] / size)
         parts.append(f"<{space}>{round(-1000 * leap)}<{codes}>" if leap else f"<{space}{codes}>")
         pen += used + leap + width
-    matrix = f"{cos:.4f} {sin:.4f} {-sin:.4f} {cos:.4f} {start[0]:.2f} {start[1]:.2f}"
+    cos, sin = along.real, along.imag
+    matrix = f"{cos:.4f} {sin:.4f} {-sin:.4f} {cos:.4f} {start.real:.2f} {start.imag:.2f}"
     return f"{FONT} {size:.2f} Tf {matrix} Tm [{''.join(parts)}] TJ"
 
 
-def _nearer_square(start: Floats, end: Floats, size: float) -> tuple[Floats, Floats]:
+def _nearer_square(start: complex, end: complex, size: float) -> tuple[complex, complex]:
     """Poppler breaks a line that climbs by half its size, so a skewed one is eased level."""
-    across = int(np.argmin(np.abs(end - start)))
-    climb = float((end - start)[across])
-    ease = np.zeros(2)
-    ease[across] = math.copysign(min(max(abs(climb) - 0.4 * size, 0) / 2, MOST_EASE * size), climb)
+    travel = end - start
+    across = 1j if abs(travel.imag) < abs(travel.real) else 1
+    climb = (travel / across).real
+    ease = across * math.copysign(min(max(abs(climb) - 0.4 * size, 0) / 2, MOST_EASE * size), climb)
     return start + ease, end - ease
 
 
