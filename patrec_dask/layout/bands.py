@@ -11,7 +11,7 @@ from patrec_dask.layout.gutters import Gutter, uncut_links
 from patrec_dask.page import Floats, Integers, Mask
 
 WIDEST_SPACE = 4.5  # letter sizes; beyond it, the two sides are read apart
-KNOT_SPACING = 9  # letter sizes between the points that a curved baseline is drawn through
+KNOT_SPACING = 12  # letter sizes between the points that a curved baseline is drawn through
 HEADROOM, MOST_HEADROOM = 1.14, 1.35  # the range that the reader was trained on
 _POWERS = np.arange(5)
 
@@ -59,7 +59,7 @@ def _fit(pieces: Fragments, size: float) -> list[Band]:
 
     bands = []
     for index, (left, _, right, _) in enumerate(boxes.rows().tolist()):
-        is_straight = np.abs(curves[index, 2:]).sum() < 0.03 * ascents[index]
+        is_straight = np.abs(curves[index, 2:]).sum() < 0.05 * ascents[index]
         count = 2 if is_straight else 3 + int((right - left) / (KNOT_SPACING * pieces.sizes[index]))
         knots = np.arange(count) / (count - 1)
         y = (2 * knots[:, None] - 1) ** _POWERS @ curves[index]
@@ -104,6 +104,8 @@ def _ascents(pieces: Fragments, heights: Floats, size: float) -> Floats:
         return own
     body, body_small = np.median(own[is_body]), np.median(small[is_body])
     has_same_x = np.abs(small - body_small) <= np.maximum(0.1 * body_small, 0.8)
+    # A short line may have no tall letter at all.
+    has_same_x |= (pieces.counts < 15) & (np.abs(own / body_small - 0.97) < 0.18)
     return np.where(has_same_x & (own < 1.6 * body) | (np.abs(own / body - 1) < 0.08), body, own)
 
 

@@ -6,8 +6,6 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from patrec_dask.page import Floats, Integers, Mask
@@ -91,8 +89,14 @@ def cheapest(owners: Integers, costs: Floats) -> Integers:
 
 def connect(count: int, first: Integers, second: Integers) -> Integers:
     """The group of each of `count` things, given the pairs that are linked."""
-    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+    # SciPy has this, but its checks on a sparse matrix take longer than all the work.
+    roots = np.arange(count)
+    while (roots[first] != roots[second]).any():
+        ends = roots[first], roots[second]
+        np.minimum.at(roots, np.maximum(*ends), np.minimum(*ends))
+        while not np.array_equal(roots, higher := roots[roots]):
+            roots = higher
+    return np.asarray(np.cumsum(roots == np.arange(count))[roots] - 1)
 
 
 def quantile_by(groups: Integers, values: Floats, share: float) -> Floats:

@@ -1,6 +1,6 @@
 """From the network's frames to characters, each with its place, its chance and its rival."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 
 import numpy as np
@@ -34,6 +34,11 @@ class Characters:
     def x(self) -> Integers:
         return self.frame * FRAME + FRAME // 2
 
+    def with_caution(self, power: float) -> "Characters":
+        """The network is surer than it should be. The odds between the two choices are kept."""
+        trust = self.chance ** (power - 1)
+        return replace(self, chance=self.chance * trust, rival_chance=self.rival_chance * trust)
+
     def texts(self, line_count: int) -> list[str]:
         spelled = np.where(self.starts_word, " ", "") + as_characters(self.code)
         edges = np.searchsorted(self.line, np.arange(line_count + 1)).tolist()
@@ -41,7 +46,7 @@ class Characters:
         return ["".join(pieces[a:b]).strip() for a, b in pairwise(edges)]
 
 
-def decode(frames: Frames, starts: Integers, caution: float = 1) -> Characters:
+def decode(frames: Frames, starts: Integers) -> Characters:
     """The likeliest class of each frame, with repeats and blanks dropped."""
     best, second = frames.choices.T
     chance, second_chance = frames.chances.T
@@ -62,7 +67,7 @@ def decode(frames: Frames, starts: Integers, caution: float = 1) -> Characters:
         spills = (second[peaks] == BLANK) & (second[beside] == best[peaks])
         own += spills * second_chance[beside] * (1 - own)
     rival_chance = np.minimum(second_chance[peaks], 1 - own)
-    trust = _nothing_missed(frames, spoken, peaks) ** caution * own ** (caution - 1)
+    trust = _nothing_missed(frames, spoken, peaks)
     rival = np.where(second[peaks] == SPACE, BLANK, second[peaks])
     return Characters(
         peaks, line, starts_word, best[peaks], own * trust, rival, rival_chance * trust

@@ -27,6 +27,11 @@ class Frames:
     kinds: Floats  # (frames, len(Kind)): chances
     embedding: NDArray[np.uint8]  # (frames, EMBEDDING_SIZE)
 
+    def replace_from(self, column: int, other: "Frames") -> None:
+        for name, values in vars(other).items():
+            start = column if name == "cuts" else column // FRAME
+            getattr(self, name)[start : start + len(values)] = values
+
 
 class Reader:
     def __init__(self, model: bytes, name: str = "The model") -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from patrec_dask.layout.boxes import Boxes
 from patrec_dask.page import Integers, Mask, as_characters
 from patrec_dask.reader.decoding import Characters
+from patrec_dask.recognise.habits import weigh_by_habit
 
 # In many founts each pair is one sort, or as good as one. Only the neighbours tell them apart.
 _LOOK_ALIKES = (
@@ -28,7 +29,11 @@ def are_strays(characters: Characters) -> Mask:
         characters.starts_word & np.append(characters.starts_word[1:], True)[: len(is_last)]
     )
     letters = as_characters(characters.code)
-    is_speck = stands_alone & ~np.strings.isalnum(letters) & (characters.chance < 0.7)
+    is_speck = (
+        stands_alone
+        & ~np.strings.isalnum(letters)
+        & (characters.chance < np.where(np.isin(letters, list(".,;:?!")), 0.6, 0.85))
+    )
     return np.asarray((is_first | is_last) & (is_speck | (letters == "|")))
 
 
@@ -36,7 +41,7 @@ def apply_conventions(characters: Characters, boxes: Boxes) -> Characters:
     if not len(characters):
         return characters
     characters = replace(characters, starts_word=_close_up_spaced_words(characters, boxes))
-    characters = _prefer_letters_in_use(characters)
+    characters = weigh_by_habit(characters)
     code, rival = characters.code.copy(), characters.rival.copy()
 
     ends_line = np.diff(characters.line, prepend=-1) != 0
@@ -87,29 +92,6 @@ def _are_capitals(code: Integers, stands_alone: Mask) -> bool:
     return bool(
         np.strings.isupper(as_characters(code[stands_alone])).mean() > 0.7
         or stands_alone.mean() > 0.7
-    )
-
-
-def _prefer_letters_in_use(characters: Characters) -> Characters:
-    """A doubtful ł or ſ is unlikely on a page that has no sure one, if l or f would do."""
-    code, rival, chance, rival_chance = (
-        characters.code,
-        characters.rival,
-        characters.chance,
-        characters.rival_chance,
-    )
-    points, which = np.unique(code, return_inverse=True)
-    sure = np.bincount(which, chance > 0.9, len(points))[which]
-    is_stray = (code > 127) & (rival > 0) & (rival <= 127) & (sure < len(code) / 700)
-    doubted = np.where(is_stray, chance / (1 + len(code) / 100), chance)
-    share = doubted / (doubted + rival_chance).clip(1e-9)
-    swap, total = share < 0.5, chance + rival_chance
-    return replace(
-        characters,
-        code=np.where(swap, rival, code),
-        rival=np.where(swap, code, rival),
-        chance=total * np.maximum(share, 1 - share),
-        rival_chance=total * np.minimum(share, 1 - share),
     )
 
 

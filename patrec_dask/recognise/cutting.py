@@ -54,7 +54,12 @@ def cut_glyphs(reading: Reading, layout: Layout) -> Cutting:
     if not reading.is_unknown_script:
         characters = apply_conventions(characters, boxes)
     spans = np.column_stack([characters.line, boxes.left, boxes.right]).astype(np.int64)
-    return Cutting(characters, reading.strip.to_sheet(boxes, characters.line), pictures, spans)
+    return Cutting(
+        characters.with_caution(reading.caution),
+        reading.strip.to_sheet(boxes, characters.line),
+        pictures,
+        spans,
+    )
 
 
 def _trimmed(ink: Grey, left: Integers, right: Integers) -> tuple[Integers, Integers]:

@@ -24,8 +24,8 @@ from patrec_dask.store.labels import Labels
 
 MOST_CLUSTERS = 1000  # unless more are asked for
 MOST_ITERATIONS = 30
-SETTLED = 0.003  # the share by which an iteration must lower the inertia to be worth another
-PROJECTION_ROWS = 4000  # from each of two blocks
+SETTLED = 0.006  # the share by which an iteration must lower the inertia to be worth another
+PROJECTION_ROWS = 2500  # from each of two blocks
 
 log = logging.getLogger(__name__)
 
@@ -153,9 +153,9 @@ def _project(block: Sample, projection: Projection) -> Points:
 
 def _seed(blocks: list[Points], count: int, seed: int) -> tuple[Rarity, Points]:
     points = np.concatenate(blocks)
-    rarity = Rarity.of(points[:: max(1, len(points) // (16 * count))], count, seed)
+    rarity = Rarity.of(points[:: max(1, len(points) // (10 * count))], count, seed)
     lots = np.random.default_rng(seed).exponential(size=len(points)) / rarity(points)
-    return rarity, kmeans.seed_centres(points[np.argsort(lots)[: 16 * count]], count, seed)
+    return rarity, kmeans.seed_centres(points[np.argsort(lots)[: 12 * count]], count, seed)
 
 
 def _weigh(points: Points, rarity: Rarity) -> tuple[Points, Points]:

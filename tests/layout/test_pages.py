@@ -207,7 +207,7 @@ def test_a_page_with_three_words_keeps_all_three(background):
 
 def test_ink_without_text_is_flagged():
     image = paper()
-    ImageDraw.Draw(image).polygon([(300, 200), (800, 260), (520, 560)], 0)
+    ImageDraw.Draw(image).ellipse((300, 200, 900, 520), 0)
     page = read(image)
     assert (page.status, page.finding, page.text) == (Status.READ, Finding.NO_TEXT, "")
 

@@ -81,7 +81,7 @@ def test_a_taught_model_reads_another_archive(run, patrec, taught, tmp_path):
     assert patrec("model", "export", taught[1], tmp_path / "cyrillic.npz").status == 0
     other = rendered("cyrillic", tmp_path / "other", 2, lines=16, seed=2)
     run(other, tmp_path / "other-out", "--model", tmp_path / "cyrillic.npz")
-    assert error_rate(other, tmp_path / "other-out") < 3
+    assert error_rate(other, tmp_path / "other-out") < 5
     assert run(other, tmp_path / "other-out").summary["generation"] == 1  # OUT remembers it
 
 

@@ -1,5 +1,6 @@
 """Measure a finished reader on lines that it was not trained on, and make its confidence honest."""
 
+import string
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -29,13 +30,19 @@ def measure(reader: Reader, lines: Sequence[CutLine]) -> Measurement:
         truth, words = conflate(line.text), conflate(text).split()
         errors += Levenshtein.distance(truth, " ".join(words))
         matched = np.zeros(len(words), bool)
-        for block in Levenshtein.editops(words, truth.split()).as_matching_blocks():
+        # Whether a space stands before a comma is the transcriber's habit.
+        bare = ([word.strip(string.punctuation) for word in own] for own in (words, truth.split()))
+        for block in Levenshtein.editops(*bare).as_matching_blocks():
             matched[block.a : block.a + block.size] = True
         is_right += matched.tolist()
     chances = np.multiply.reduceat(characters.chance, np.flatnonzero(characters.starts_word))
-    # The power of the words' chances at which as many are expected to be right as are.
+    # Transcribers slip too: as often as the reader's surest words seem to be wrong.
+    is_surest = chances >= np.median(chances)
+    transcribed_right = np.array(is_right)[is_surest].mean()
+    # The power at which as many of the other words are expected to match as do.
     powers = np.geomspace(0.5, 4, 100)
-    misses = np.abs((chances ** powers[:, None]).sum(axis=1) - sum(is_right))
+    expected = transcribed_right * (chances[~is_surest] ** powers[:, None]).sum(axis=1)
+    misses = np.abs(expected - np.array(is_right)[~is_surest].sum())
     return Measurement(
         errors / sum(len(line.text) for line in lines), float(powers[misses.argmin()])
     )
