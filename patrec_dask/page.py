@@ -49,6 +49,7 @@ class Finding(StrEnum):
     NONE = ""
     BORN_DIGITAL = "born-digital: its own text was kept"
     NO_TEXT = "has ink but no text that could be read with confidence"
+    PARTLY_READ = "some lines could not be read, and are left out"
     DOUBTFUL = "much of the text is doubtful"
     UNKNOWN_SCRIPT = (
         "in a script or hand that the reader does not know: teach it by naming clusters"

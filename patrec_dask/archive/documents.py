@@ -51,7 +51,7 @@ def draw(document: Document, number: int, colour: bool = False) -> Scan:
 
 
 @contextmanager
-def as_unreadable() -> Iterator[None]:
+def as_unreadable(is_remote: bool = False) -> Iterator[None]:
     """Decoders raise almost any exception on a damaged file."""
     try:
         yield
@@ -60,6 +60,9 @@ def as_unreadable() -> Iterator[None]:
     except MemoryError as error:
         raise UnreadableError("out of memory; use fewer workers or a larger machine") from error
     except Exception as error:
+        if is_remote:
+            remedy = "check that the storage is reachable, and run again"
+            raise UnreadableError(f"cannot be fetched ({error}); {remedy}") from error
         if isinstance(error, OSError) and error.strerror:
             remedy = "check that it is there and may be read"
             raise UnreadableError(f"cannot be opened ({error.strerror}); {remedy}") from error

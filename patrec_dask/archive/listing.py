@@ -25,7 +25,7 @@ from patrec_dask.archive.locations import (
     resolve,
     without_secrets,
 )
-from patrec_dask.errors import UnreadableError, UsageError
+from patrec_dask.errors import PatrecError, UnreadableError, UsageError
 
 SCAN_SUFFIXES = frozenset(
     [
@@ -76,16 +76,8 @@ class Archive:
         self.name = without_secrets(self.location)
         self.is_local = "://" not in self.location
         self._system, self._root = resolve(self.location)
-        try:
+        with self._reaching():
             self._info = self._system.info(self._root)
-        except FileNotFoundError as error:
-            remedy = "check the name, and that its disk or share is mounted"
-            raise UsageError(f"The archive {self.name} does not exist; {remedy}.") from error
-        except Exception as error:  # each remote file system has its own
-            remedy = "check the address, and your right to read it"
-            raise UsageError(
-                f"The archive {self.name} is out of reach ({error}); {remedy}."
-            ) from error
         self._is_file = self._info["type"] != "directory"
         self._is_zip = self._is_file and self._root.lower().endswith(".zip")
 
@@ -122,7 +114,7 @@ class Archive:
     @contextmanager
     def open(self, path: str) -> Iterator[IO[bytes]]:
         """A real file, since decoders seek to and fro: the original, or a nameless copy."""
-        with as_unreadable():
+        with as_unreadable(is_remote=not self.is_local):
             stream = self._stream(path)
             if self._is_zip or not self.is_local:
                 with stream as original:
@@ -131,6 +123,19 @@ class Archive:
                     stream.seek(0)
         with stream:
             yield stream
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError as error:
+            remedy = "check the name, and that its disk or share is mounted"
+            raise UsageError(f"The archive {self.name} does not exist; {remedy}.") from error
+        except Exception as error:  # each remote file system has its own
+            remedy = "check the address, and your right to read it"
+            raise PatrecError(
+                f"The archive {self.name} is out of reach ({error}); {remedy}."
+            ) from error
 
     def _stream(self, path: str) -> IO[bytes]:
         if self._is_zip:
@@ -160,7 +165,9 @@ class Archive:
         elif self.is_local:
             yield from _walk_folder(self._root, listing, out)
         else:
-            for name, info in self._system.find(self._root, detail=True).items():
+            with self._reaching():
+                found = self._system.find(self._root, detail=True)
+            for name, info in found.items():
                 path = name[len(self._root) :].lstrip("/")
                 if not name.endswith("/") and not f"{self.location}/{path}".startswith(f"{out}/"):
                     yield SourceFile(path, info["size"], modified(info))

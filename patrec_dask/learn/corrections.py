@@ -8,9 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from patrec_dask.learn.alignment import is_right_to_left, logical_order, spread
-from patrec_dask.page import CERTAIN, Box, Integers, Page, enclosing_boxes
-
-_FIRST_RIGHT_TO_LEFT = "\N{HEBREW ACCENT ETNAHTA}"
+from patrec_dask.page import CERTAIN, Box, Finding, Integers, Page, enclosing_boxes
 
 
 class Correction(NamedTuple):
@@ -23,7 +21,8 @@ def corrected(
 ) -> tuple[Page, Integers]:
     """The page in logical order, and the row that each of its glyphs had before."""
     order = np.arange(len(page.glyphs))
-    may_run_backwards = max(page.spellings, default="") >= _FIRST_RIGHT_TO_LEFT
+    is_seen = page.finding is not Finding.BORN_DIGITAL  # whose text is in logical order already
+    may_run_backwards = is_seen and any(map(is_right_to_left, set(page.spellings)))
     if not len(order) or not (glyph_texts or lines or may_run_backwards):
         return page, order
     glyphs, spellings = page.glyphs.copy(), list(page.spellings)
@@ -35,7 +34,7 @@ def corrected(
     typed = {line: c.text for c in lines if (line := line_at(c.box, boxes)) is not None}
     starts_word = np.ones(len(order), bool)
     for line, (start, stop) in enumerate(pairwise([*firsts.tolist(), len(order)])):
-        if is_right_to_left(typed.get(line) or "".join(spellings[start:stop])):
+        if is_seen and is_right_to_left(typed.get(line) or "".join(spellings[start:stop])):
             order[start:stop] = start + np.array(logical_order(spellings[start:stop]))
         rows = order[start:stop]
         starts_word[start + 1 : stop] = np.diff(glyphs["word"][rows]) != 0

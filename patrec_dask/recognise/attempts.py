@@ -23,7 +23,7 @@ def read_scan(scan: Scan, settings: Recognition, reader: Reader) -> tuple[Sheet,
         square = prepare(replace(scan, dpi=None), settings.cleaning)
         other = _read_right_way_up(square, settings.layout, reader)
         best = max(best, other, key=_sure_characters)
-    if best and best.is_unknown_script:
+    if best and best.looks_foreign:
         return best.sheet, replace(best, is_mirrored=_reads_in_a_mirror(best, reader))
     merit = best.merit if best else 0
     if merit < SOME_TEXT and sheet.marks.ink.mean() > 0.03:  # light writing, as on a photograph?

@@ -33,6 +33,8 @@ from patrec_dask.recognise.reading import FAINT, Reading
 from patrec_dask.recognise.sheet import Sheet
 from patrec_dask.settings import Recognition
 
+PENCIL = 45  # grey levels below the paper, from which unmirrored writing is not show-through
+
 
 @dataclass(frozen=True)
 class Recognised:
@@ -113,6 +115,8 @@ def record(scan: Scan, sheet: Sheet, reading: Reading | None, settings: Recognit
     page = Page(width, height, _region_table(regions, glyphs, lines, pictures), lines, glyphs)
     if reading.is_unknown_script:
         page.finding = Finding.UNKNOWN_SCRIPT
+    elif reading.has_unread_lines:
+        page.finding = Finding.PARTLY_READ
     elif (page.confidence or 0) < DOUBTFUL_PAGE:
         page.finding = Finding.DOUBTFUL
     embeddings = reading.frames.embedding[characters.frame]
@@ -151,5 +155,7 @@ def _why_empty(sheet: Sheet, reading: Reading | None) -> Finding:
         marks.areas[is_inside & (~is_speck | marks.in_half_tone) & ~is_frame].sum() / marks.ink.size
     )
     # Mirrored text as black as print is more likely film that was scanned from the wrong side.
-    faintest = 2 * FAINT if reading and reading.is_mirrored else FAINT
+    faintest = FAINT
+    if reading and reading.looks_foreign:
+        faintest = 2 * FAINT if reading.is_mirrored else PENCIL
     return Finding.NO_TEXT if inked > 0.001 and paper - ink > faintest else Finding.NONE

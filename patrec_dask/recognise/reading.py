@@ -10,7 +10,7 @@ from patrec_dask.layout.bands import stretch_over_faint_ink
 from patrec_dask.layout.boxes import Boxes
 from patrec_dask.layout.glyphs import inked_columns
 from patrec_dask.layout.survey import Survey, survey
-from patrec_dask.page import Floats, Mask, as_characters
+from patrec_dask.page import Floats, Integers, Mask, as_characters
 from patrec_dask.reader.decoding import Characters, decode
 from patrec_dask.reader.model import Frames, Reader
 from patrec_dask.reader.strips import FRAME, GAP, Kind
@@ -57,47 +57,44 @@ class Reading:
         return np.asarray(totals / np.bincount(line, None, count).clip(1))
 
     @cached_property
-    def is_unknown_script(self) -> bool:
-        if self._may_show_through:
-            return False
-        is_writing = self.evidence[:, Kind.NOT_TEXT] < 0.3 * self.evidence.sum(axis=1)
-        is_writing &= self._sizes < 3
+    def looks_foreign(self) -> bool:
+        """Is the page mostly writing that the reader cannot read?"""
+        is_writing = self._is_clearly_writing
         if self.evidence[is_writing].sum() < 0.25 * self.evidence.sum():
             return False
         if self.evidence[is_writing, Kind.OTHER_SCRIPT].sum() > 60 and self.share(Kind.LATIN) < 0.5:
             return True
         # Handwriting passes for Latin, but cannot be read.
-        is_writing &= np.bincount(self.characters.line, minlength=len(is_writing)) >= 6
-        chances = self.characters.chance[is_writing[self.characters.line]]
+        is_long = np.bincount(self.characters.line, minlength=len(is_writing)) >= 6
+        chances = self.characters.chance[(is_writing & is_long)[self.characters.line]]
         return bool(len(chances) > 60 and chances.mean() < 0.68)
+
+    @property
+    def is_unknown_script(self) -> bool:
+        return self.looks_foreign and not self._may_show_through
 
     @cached_property
     def is_text(self) -> Mask:
-        """Specks, show-through and bits of pictures also come as bands. The shorter, the surer."""
-        shares = self.evidence / self.evidence.sum(axis=1, keepdims=True).clip(1e-9)
+        """Specks, show-through and bits of pictures also come as bands."""
         letters = np.array([sum(map(str.isalnum, text)) for text in self.texts])
-        size = self._sizes
-        is_number = (shares[:, Kind.LATIN] > 0.85) & (size > 0.9) & (letters <= 3)  # of the page?
-        is_writing = (shares[:, Kind.NOT_TEXT] < 0.5) & ((size > 0.7) | (letters > 3))
-        needed = np.interp(letters, (1, 2, 4, 12, 30), (0.95, 0.92, 0.9, 0.88, 0.6))
-        needed *= np.where(
-            self._adjoin((letters >= 12) & (self.confidences > 0.9)) & (letters > 2), 0.75, 1
-        )
-        if letters.sum() > 100:  # less is asked of a page that is worn all over
-            needed *= (
-                np.quantile(self.confidences, 0.3, weights=letters, method="inverted_cdf") ** 3
-            )
-        needed = np.where(
-            self._boxes.lie_within(self.survey.pictures),
-            np.where(letters < 4, 1, 0.85),
-            needed - 0.25 * is_number,
-        )
-        is_read = (letters > 0) & (self.confidences > needed) & (self._darkness > 0.5)
+        is_writing = (self._shares[:, Kind.NOT_TEXT] < 0.5) & ((self._sizes > 0.7) | (letters > 3))
+        is_read = (letters > 0) & (self.confidences > self._confidence_needed(letters))
+        is_read &= self._darkness > 0.5
         if self.is_unknown_script:
             is_read |= np.array([band.letters for band in self.survey.bands]) >= 3
         elif self._may_show_through:
-            is_read &= shares[:, Kind.LATIN] > 0.7
+            is_read &= self._shares[:, Kind.LATIN] > 0.7
         return np.asarray(is_writing & is_read)
+
+    @property
+    def has_unread_lines(self) -> bool:
+        """Was a good part of the writing left out, as lines of another script would be?"""
+        frames = self.evidence.sum(axis=1)
+        is_lost = self._is_clearly_writing & ~self.is_text & (frames > 30) & (self._darkness > 0.8)
+        is_lost &= ~self._boxes.lie_within(self.survey.pictures)
+        return bool(
+            not self.is_mirrored and frames[is_lost].sum() > 0.1 * frames[self.is_text].sum()
+        )
 
     @property
     def merit(self) -> float:
@@ -111,6 +108,27 @@ class Reading:
     @cached_property
     def _boxes(self) -> Boxes:
         return Boxes.from_rows([band.edges for band in self.survey.bands])
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return np.asarray(self.evidence / self.evidence.sum(axis=1, keepdims=True).clip(1e-9))
+
+    @property
+    def _is_clearly_writing(self) -> Mask:
+        has_ink = self.evidence.any(axis=1)
+        return np.asarray(has_ink & (self._shares[:, Kind.NOT_TEXT] < 0.3) & (self._sizes < 3))
+
+    def _confidence_needed(self, letters: Integers) -> Floats:
+        """The shorter a band and the more alone, the surer it must be."""
+        needed = np.interp(letters, (1, 2, 4, 12, 30), (0.95, 0.92, 0.9, 0.88, 0.6))
+        needed[self._adjoin((letters >= 12) & (self.confidences > 0.9)) & (letters > 2)] *= 0.75
+        if letters.sum() > 100:  # less is asked of a page that is worn all over
+            usual = np.quantile(self.confidences, 0.3, weights=letters, method="inverted_cdf")
+            needed *= usual**3
+        # A page number or a drop capital is short and alone by nature.
+        needed[(self._shares[:, Kind.LATIN] > 0.85) & (self._sizes > 0.9) & (letters <= 3)] -= 0.25
+        in_picture = self._boxes.lie_within(self.survey.pictures)
+        return np.where(in_picture, np.where(letters < 4, 1, 0.85), needed)
 
     def _adjoin(self, is_sure: Mask) -> Mask:
         """Which bands lie right over or under a sure one of their own size, as a paragraph's do."""

@@ -97,7 +97,7 @@ def _judged(page: Page, features: Grey, model: Model) -> tuple[Page, np.ndarray]
     glyphs = page.glyphs.copy()
     glyphs["confidence"] = np.round(judgement.confidences * CERTAIN)
     page = replace(page, glyphs=glyphs, spellings=judgement.spellings)
-    if judgement.is_taught or not is_unknown_script:
+    if judgement.is_taught or page.finding in (Finding.NONE, Finding.DOUBTFUL):
         page.finding = Finding.DOUBTFUL if (page.confidence or 0) < DOUBTFUL_PAGE else Finding.NONE
     return page, judgement.clusters
 

@@ -45,31 +45,24 @@ def cluster(run: Run, catalogue: Catalogue) -> Clustering:
     with run.stage("cluster"):
         labels, previous = Labels.load(run.out), last_generation(run.job)
         basis = basis_of(run.job, catalogue, labels, previous)
-        keeps_clusters = (
-            previous and not run.settings.relearn and not outgrows(basis, previous.basis)
-        )
-        if previous and keeps_clusters:
-            basis = previous.basis._replace(teaching=basis.teaching)
         result = Clustering(basis, labels, previous)
+        if previous and not run.settings.relearn and not outgrows(basis, previous.basis):
+            result.basis = previous.basis._replace(teaching=basis.teaching)
+            result.is_current = result.basis == previous.basis
+            result.atlas = previous.model.atlas if previous.model else None
+            result.exemplar_pages = previous.exemplar_pages
         glyphs = sum(catalogue.shape_counts)
-        result.is_current = bool(previous and keeps_clusters and basis == previous.basis)
         if result.is_current or not glyphs:
             return result
 
         count = basis.clusters_asked or default_cluster_count(glyphs)
         result.sample = draw_sample(run, catalogue, labels, count)
-        if previous and previous.model and keeps_clusters:
-            result.atlas, result.exemplar_pages = previous.model.atlas, previous.exemplar_pages
-        else:
+        if not result.atlas:
             log.info("Clustering %s glyphs", f"{glyphs:,}")
             result.atlas = _make_atlas(run, result.sample, count)
-            entries = {
-                rank: catalogue.pages[rank].entry
-                for rank in np.unique(result.atlas.exemplars["page"]).tolist()
-            }
-            result.exemplar_pages = {
-                r: PageName(e.file, e.checksum, e.number) for r, e in entries.items()
-            }
+            for rank in np.unique(result.atlas.exemplars["page"]).tolist():
+                entry = catalogue.pages[rank].entry
+                result.exemplar_pages[rank] = PageName(entry.file, entry.checksum, entry.number)
         return result
 
 
@@ -110,13 +103,10 @@ def _fit_projection(client: Client, sample: Sampled, components: int) -> Project
     sizes = client.gather([submit(client, len, head) for head in heads])
     width = sum(sample.families.values())
     with client.as_current(), warnings.catch_warnings(action="ignore"):
-        scaler = StandardScaler().fit(
-            _as_array([submit(client, _features, h) for h in heads], sizes, width)
-        )
-        mean, scales = (
-            np.asarray(scaler.mean_, np.float32),
-            family_scales(scaler.var_, sample.families),
-        )
+        features = _as_array([submit(client, _features, head) for head in heads], sizes, width)
+        scaler = StandardScaler().fit(features)
+        mean = np.asarray(scaler.mean_, np.float32)
+        scales = family_scales(scaler.var_, sample.families)
         if min(sizes) <= width:  # too few glyphs to find axes in, or to need them
             return Projection(mean, scales, np.eye(width, dtype=np.float32))
         scaled = _as_array([submit(client, _scaled, h, mean, scales) for h in heads], sizes, width)

@@ -10,7 +10,7 @@ from patrec_dask.archive.listing import Archive
 from patrec_dask.archive.locations import printable
 from patrec_dask.errors import RunStoppedError, UnreadableError
 from patrec_dask.settings import fingerprint
-from patrec_dask.stages.opening import PageToRead, Reading, read_stored_page
+from patrec_dask.stages.opening import PageReader, PageToRead, read_stored_page
 from patrec_dask.stages.plan import SHARD_PAGES, Plan
 from patrec_dask.stages.run import Run
 from patrec_dask.stages.runtime.dispatch import each_result
@@ -100,7 +100,7 @@ def _stop_if_nearly_all(failures: list[Failure], succeeded: int) -> None:
 def _extract_shard(
     pages: Sequence[PageToRead],
     archive: Archive,
-    reading: Reading,
+    reading: PageReader,
     seconds: float,
     destination: _Destination,
 ) -> tuple[Shard | None, list[Failure]]:

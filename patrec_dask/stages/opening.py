@@ -68,7 +68,7 @@ def count_pages(archive: Archive, file: SourceFile) -> int:
     return len(OpenFile.of(archive, file).document)
 
 
-class Reading(NamedTuple):
+class PageReader(NamedTuple):
     """How pages are to be read."""
 
     settings: Recognition
@@ -83,7 +83,7 @@ class Reading(NamedTuple):
         )
 
 
-def read_stored_page(archive: Archive, task: PageToRead, reading: Reading) -> StoredPage:
+def read_stored_page(archive: Archive, task: PageToRead, reading: PageReader) -> StoredPage:
     file, source = task.file, OpenFile.of(archive, task.file)
     checksum = source.checksum
     read = reading(source, task.number)
@@ -120,7 +120,7 @@ def _unchanged(archive: Archive, entry: PageEntry) -> OpenFile:
 
 
 def cut_lines(
-    archive: Archive, final: FinalPage, first_row: int, is_trusted: Mask, reading: Reading
+    archive: Archive, final: FinalPage, first_row: int, is_trusted: Mask, reading: PageReader
 ) -> list[CutLine]:
     """Read a page again for its line images, and give them the page's final text."""
     read = reading(_unchanged(archive, final.entry), final.entry.number)

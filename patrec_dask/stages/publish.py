@@ -148,8 +148,8 @@ def _worst_pages(
     run: Run, extraction: Extraction, generation: Generation, outcomes: Outcomes
 ) -> list[WorstPage]:
     def badness(page: Shelved) -> float:
-        confidence = outcomes[page.shard][page.place].confidence
-        return 0.5 if confidence is None else 1 - confidence
+        outcome = outcomes[page.shard][page.place]
+        return max(1 - (outcome.confidence or 1), 0.5 * bool(Finding[outcome.finding]))
 
     scanned = (
         p

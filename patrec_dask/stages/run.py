@@ -11,7 +11,7 @@ from patrec_dask.errors import DamagedError, StoreError, UsageError
 from patrec_dask.learn.lexicon import read_word_list
 from patrec_dask.reader import read_reader_file
 from patrec_dask.settings import Settings, fingerprint
-from patrec_dask.stages.opening import Reading
+from patrec_dask.stages.opening import PageReader
 from patrec_dask.store.groups import remove_group
 from patrec_dask.store.lease import Lease, hold_lease
 from patrec_dask.store.models import (
@@ -107,7 +107,7 @@ class Run:
     def __init__(self, job: Job, client: "Client", lease: Lease) -> None:
         self.job, self.client, self._lease = job, client, lease
         self.archive, self.out, self.settings = job.archive, job.out, job.settings
-        self.reading = Reading(job.settings.recognition, job.out, job.borrowed.reader)
+        self.reading = PageReader(job.settings.recognition, job.out, job.borrowed.reader)
         self.seconds: dict[str, float] = {}
         self._discarded: set[str] = set()
 

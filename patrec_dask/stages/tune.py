@@ -15,7 +15,7 @@ from patrec_dask.page import CERTAIN, Box, Mask
 from patrec_dask.reader import SHIPPED_WEIGHTS, read_reader_file
 from patrec_dask.reader.lines import CutLine
 from patrec_dask.settings import fingerprint
-from patrec_dask.stages.opening import Reading, cut_lines
+from patrec_dask.stages.opening import PageReader, cut_lines
 from patrec_dask.stages.run import Run
 from patrec_dask.stages.runtime.dispatch import each_result
 from patrec_dask.stages.runtime.isolation import isolated
@@ -109,7 +109,7 @@ def _lines_of(
     archive: Archive,
     results: Results,
     is_usable: Mask,
-    reading: Reading,
+    reading: PageReader,
     seconds: float,
 ) -> list[CutLine]:
     shard = results.shard(page.shelved.shard)

@@ -212,6 +212,18 @@ def test_ink_without_text_is_flagged():
     assert (page.status, page.finding, page.text) == (Status.READ, Finding.NO_TEXT, "")
 
 
+def test_pale_handwriting_is_not_blank(corpus):
+    page = Image.open(corpus / "pages" / "handwriting" / "tessier-002.jpg").convert("L")
+    assert read(page.point(lambda level: 175 + level * 70 // 255)).finding is not Finding.NONE
+
+
+def test_lines_that_are_left_out_are_owned_up_to():
+    image = write(paper(1100, 1000), LINES)
+    image.paste(ImageOps.flip(page_of(prose(5, 22, start=30), 600)), (0, 600))
+    page = read(image)
+    assert page.finding is Finding.PARTLY_READ or len(page.text_lines) >= 14
+
+
 def test_small_capitals_are_lower_case():
     image = write(page_of(LINES[:4]), ["H"], 80, 272, size=40)
     assert "Harbour" in read(write(image, ["ARBOUR"], 109, 283, size=29)).text

@@ -13,9 +13,11 @@ from patrec_dask.features.gradients import COLUMNS, DIRECTIONS, ROWS, _pool, gra
 from patrec_dask.learn import kmeans
 from patrec_dask.learn.alignment import logical_order, spread
 from patrec_dask.learn.classifier import fit_part, merge_parts
+from patrec_dask.learn.corrections import corrected
 from patrec_dask.learn.hierarchy import LINKAGES, agglomerate
 from patrec_dask.learn.lexicon import build_lexicon, read_word_list, support_for_rivals
 from patrec_dask.learn.rarity import Rarity
+from patrec_dask.page import GLYPH, Finding, Page, make_table
 
 
 def blobs(count=900, centres=6, spread=1.0):
@@ -127,3 +129,13 @@ def test_a_typed_line_stands_exactly_whatever_was_read(typed, glyphs):
 def test_numbers_run_forwards_in_a_line_that_runs_backwards():
     seen = list(".םולש19.5תנש")
     assert "".join(seen[n] for n in logical_order(seen)) == "שנת19.5שלום."
+
+
+@pytest.mark.parametrize(("finding", "text"), [(Finding.NONE, "בא"), (Finding.BORN_DIGITAL, "אב")])
+def test_only_text_that_was_seen_is_turned_round(finding, text):
+    glyphs = make_table(
+        GLYPH, np.array([[0, 0, 10 * n, 0, 9, 9, ord(c), 1000, 0, 0] for n, c in enumerate("אב")])
+    )
+    assert (
+        "".join(corrected(Page(20, 9, glyphs=glyphs, finding=finding), {}, [])[0].spellings) == text
+    )
