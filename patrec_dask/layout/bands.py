@@ -118,7 +118,12 @@ def _claim(
     shape: tuple[int, ...],
 ) -> list[Band]:
     """Drop the pieces that lie in a longer piece's band, and stretch bands over what they own."""
-    strength = pieces.boxes.width * np.minimum(pieces.sizes / size, 1.5) ** 2
+    # A border or a picture makes one huge piece, which must not own the punctuation under it.
+    strength = (
+        np.minimum(pieces.boxes.width, 4 * size * pieces.counts)
+        * np.minimum(pieces.sizes / size, 1.5) ** 2
+    )
+    strength[(pieces.sizes > 10 * size) & (pieces.counts < 3)] = 0
     order = np.argsort(strength, kind="stable")
     reaches = [_reach(band, gutters) for band in bands]
     owners = np.full(shape, -1, np.int32)
