@@ -155,6 +155,8 @@ def test_ctrl_c_stops_everything_and_says_how_to_go_on(prefect_environment, tmp_
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        # A shell ignores Ctrl-C for its background jobs, and CI may be one.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     kills.wait_until(lambda: kills.committed_shards(out), process)
     family = process.children(recursive=True)

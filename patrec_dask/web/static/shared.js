@@ -55,7 +55,7 @@ export function undo() {
     await api("undo", { ids: last.ids });
     undoable.pop();
     $("#undo").disabled = !undoable.length;
-    say(`Undone: ${last.what}`);
     await last.afterUndo();
+    say(`Undone: ${last.what}`);
   });
 }
