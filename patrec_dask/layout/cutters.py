@@ -79,9 +79,10 @@ def cut_by_components(strip: Grey, cuts: Floats) -> Pieces:
     if not len(whole):
         return whole
     parts, parents = _split(whole, _likely_cuts(cuts))
-    pieces = parts.joined(
-        (np.diff(parents) == 0) & _are_letters(whole, parts, parents)[parents[1:]]
-    )
+    is_letter, is_inner = _are_letters(whole, parts, parents), np.diff(parents) == 0
+    wide_letters = whole.looks[is_letter & (np.bincount(parents) > 1)]
+    stays = is_inner & is_letter[parents[1:]]
+    pieces = parts.joined(stays | _are_halves(parts, is_inner & ~stays, wide_letters))
     return pieces.joined(_belong_together(pieces, cuts))
 
 
@@ -155,6 +156,18 @@ def _are_letters(whole: Pieces, parts: Pieces, parents: Integers) -> Mask:
     return np.asarray(((twins > 1 + 2 * by_chance) | is_rare_letter) & (widths < 1.25 * PICTURE))
 
 
+def _are_halves(parts: Pieces, touch: Mask, wide_letters: Floats) -> Mask:
+    """Within a run of touching letters: which two parts make a wide letter that is seen alone?"""
+    matches = np.zeros(len(touch), np.int64)
+    for parity in (0, 1):
+        paired = touch & (np.arange(len(touch)) % 2 == parity)
+        if paired.any() and len(wide_letters):
+            unions = parts.joined(paired).looks[np.cumsum(~paired)[paired]]
+            matches[paired] = _count_alike(unions, wide_letters, 1.3 * ALIKE)
+    beside = np.pad(matches, 1)
+    return np.asarray((matches >= 2) & (matches > beside[:-2]) & (matches >= beside[2:]))
+
+
 def _belong_together(pieces: Pieces, cuts: Floats) -> Mask:
     """For each pair of neighbours: are they the two parts of one letter?"""
     left, right = pieces.spans
@@ -162,19 +175,18 @@ def _belong_together(pieces: Pieces, cuts: Floats) -> Mask:
     # A bare stem that hardly comes but after one shape is part of it. Whole letters pair so too.
     above_x_height = (pieces.looks[:, : pieces.looks.shape[1] // 4] ** 2).sum(axis=1)
     is_stem = (right - left < 0.7 * np.median(right - left)) & (above_x_height < 0.01)
-    is_bound, is_strange = np.zeros(len(is_close), bool), np.zeros(len(pieces), bool)
+    is_bound = np.zeros(len(is_close), bool)
     for start in range(0, len(is_close), COMPARED):
         looks, pairs = pieces.looks[start : start + COMPARED + 1], slice(start, start + COMPARED)
         likeness = looks @ looks.T
         alike, akin = likeness > 1 - ALIKE / 2, likeness > 1 - ALIKE
         counts, together = alike.sum(axis=1), (akin[:-1, :-1] & alike[1:, 1:]).sum(axis=1)
         is_bound[pairs] = (together >= 4) & (together > 0.8 * counts[1:])
-        is_strange[start : start + len(counts)] = counts <= 2
-    # Two scraps with no cut marked between them are one broken letter.
+    # Two pieces with no cut marked between them are one broken letter.
     marked = cv2.dilate(cuts[None], np.ones((1, 5), np.uint8))[0][
         (right[:-1] + left[1:]).clip(0, 2 * len(cuts) - 2) // 2
     ]
-    is_broken = (marked < LIKELY_CUT) & (is_strange[:-1] | is_strange[1:])
+    is_broken = marked < LIKELY_CUT - 0.6 * (left[1:] - right[:-1] - 1).clip(0)
     return np.asarray(is_close & (is_bound & is_stem[1:] | is_broken))
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from patrec_dask.learn.hierarchy import agglomerate
 from patrec_dask.learn.kmeans import Points, assign
-from patrec_dask.learn.projection import Projection
+from patrec_dask.learn.projection import Projection, in_unknown_script
 from patrec_dask.learn.sample import Sample
 from patrec_dask.page import (
     BOX,
@@ -50,7 +50,7 @@ class Atlas:
 
     @property
     def is_unknown_script(self) -> Mask:
-        return self.centres[:, -1] > 1
+        return in_unknown_script(self.centres)
 
     @property
     def voted_names(self) -> NDArray[np.str_]:

@@ -30,6 +30,10 @@ class Projection:
         return points
 
 
+def in_unknown_script(points: Points) -> Mask:
+    return points[:, -1] > SCRIPTS_APART / 2
+
+
 def family_scales(variances: Floats, families: Mapping[str, int]) -> Points:
     """Scale each family as a whole: scaling each column would blow up those that are noise."""
     scales = []

@@ -11,7 +11,7 @@ from distributed import Client
 from patrec_dask.learn import kmeans
 from patrec_dask.learn.atlas import Atlas, draw_atlas
 from patrec_dask.learn.kmeans import Points
-from patrec_dask.learn.projection import Projection, family_scales
+from patrec_dask.learn.projection import Projection, family_scales, in_unknown_script
 from patrec_dask.learn.rarity import Rarity
 from patrec_dask.learn.sample import Sample
 from patrec_dask.stages.basis import basis_of, last_generation, outgrows
@@ -142,10 +142,16 @@ def _project(block: Sample, projection: Projection) -> Points:
 
 
 def _seed(blocks: list[Points], count: int, seed: int) -> tuple[Rarity, Points]:
+    """An unknown script is read by its clusters alone, so it gets more than its share of them."""
     points = np.concatenate(blocks)
     rarity = Rarity.of(points[:: max(1, len(points) // (10 * count))], count, seed)
     lots = np.random.default_rng(seed).exponential(size=len(points)) / rarity(points)
-    return rarity, kmeans.seed_centres(points[np.argsort(lots)[: 12 * count]], count, seed)
+    drawn = points[np.argsort(lots)]
+    is_unknown = in_unknown_script(drawn)
+    unknown = count if is_unknown.all() else math.ceil(count * min(2.5 * is_unknown.mean(), 0.8))
+    shares = (drawn[is_unknown], unknown), (drawn[~is_unknown], count - unknown)
+    centres = [kmeans.seed_centres(own[: 12 * n], n, seed) for own, n in shares if n]
+    return rarity, np.concatenate(centres)
 
 
 def _weigh(points: Points, rarity: Rarity) -> tuple[Points, Points]:
