@@ -4,6 +4,7 @@ Prefect would start one by itself, but with no password, open to any web page on
 and left running if the run is killed. This starts the same server without those faults.
 """
 
+import gc
 import os
 import secrets
 import socket
@@ -113,6 +114,7 @@ def _serve(descriptor: int) -> None:
     from patrec_dask.stages.runtime.isolation import exit_with_parent
 
     exit_with_parent()
+    gc.set_threshold(100_000)  # its start makes millions of objects that all stay
     import uvicorn
     from prefect.server.api.server import create_app
 

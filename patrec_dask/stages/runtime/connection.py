@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 from patrec_dask.archive.locations import without_secrets
 from patrec_dask.errors import RunStoppedError
 from patrec_dask.settings import Settings
-from patrec_dask.stages.runtime.isolation import ONE_THREAD, stop_children
+from patrec_dask.stages.runtime.isolation import KEEP_MEMORY, ONE_THREAD, stop_children
 
 WORKER_WAIT_SECONDS = 600
 
@@ -19,6 +19,7 @@ _LOCAL = {
     # A task that waits on a worker is blamed with the one that kills it.
     "distributed.scheduler.worker-saturation": 1.0,
     "distributed.scheduler.worker-ttl": "60s",
+    "distributed.nanny.pre-spawn-environ": ONE_THREAD | KEEP_MEMORY | {"PYTHONHASHSEED": "6640"},
     # Dask's own measuring would cost several percent of the run.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "500ms",
@@ -30,7 +31,12 @@ _LOCAL = {
     "distributed.worker.http.routes": [],
 }
 
-_LEAVE_CTRL_C_TO_THE_RUN = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
+# Ctrl-C is the run's to handle. Collecting garbage so seldom spares a walk over every import.
+_WORKER_SET_UP = """
+import gc, signal
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+gc.set_threshold(50_000)
+"""
 
 log = logging.getLogger(__name__)
 
@@ -48,10 +54,9 @@ def connect(settings: Settings) -> Iterator[Client]:
                 host="127.0.0.1",
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-                env=ONE_THREAD,
                 silence_logs=logging.CRITICAL,
                 death_timeout=30,
-                preload=[_LEAVE_CTRL_C_TO_THE_RUN],
+                preload=[_WORKER_SET_UP],
             )
             stack.callback(_close, cluster)
             client = stack.enter_context(Client(cluster))
