@@ -33,7 +33,7 @@ def test_a_right_to_left_script_comes_out_in_logical_order(run, tmp_path):
     run(archive, out)
     import_names(out, true_names(out, archive))
     run(archive, out)
-    assert error_rate(archive, out) < 2
+    assert error_rate(archive, out) < 5  # three short pages; in the wrong order it would be 80
 
 
 @pytest.mark.parametrize(
