@@ -80,7 +80,8 @@ def score(
             f"{printable(file):<{width}}  {span:>7}  {own.characters:>10,}  "
             f"{own.character_error_rate:>7.2%}  {own.word_error_rate:>7.2%}"
         )
-    typer.echo("\nCommonest confusions (transcription → read):")
+    if total.confusions:
+        typer.echo("\nCommonest confusions (transcription → read):")
     for (wanted, found), times in total.confusions.most_common(15):
         typer.echo(f"{times:>7,}  {wanted!r} → {found!r}")
     cer, wer = total.character_error_rate, total.word_error_rate
