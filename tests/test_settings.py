@@ -7,17 +7,22 @@ from patrec_dask.export.formats import FORMATS
 from patrec_dask.features import FAMILIES
 from patrec_dask.imaging import binarisation, noise, skew, strokes, tone
 from patrec_dask.layout import cutters, fragments, glyphs
-from patrec_dask.learn.hierarchy import LINKAGES
+from patrec_dask.learn.classifiers import CLASSIFIERS
+from patrec_dask.learn.clustering.hierarchy import LINKAGES
+from patrec_dask.learn.preparation.filters import FILTERS
+from patrec_dask.learn.preparation.wrappers import WRAPPERS
 from patrec_dask.settings import (
     Cleaning,
     Family,
     Format,
     Layout,
     Learning,
+    Normalisation,
     Recognition,
     Settings,
     load_settings,
 )
+from patrec_dask.settings.learning import Linkage
 from tests.pages import ROOT
 
 TABLES = {
@@ -32,7 +37,9 @@ TABLES = {
     (Layout, "lines"): fragments.LINE_FINDERS,
     (Layout, "words"): glyphs.WORD_FINDERS,
     (Layout, "glyphs"): cutters.GLYPH_CUTTERS,
-    (Learning, "linkage"): LINKAGES,
+    (Learning, "classifier"): CLASSIFIERS,
+    (Learning, "selection"): {"none", *FILTERS, *WRAPPERS},
+    (Normalisation, "strokes"): strokes.STROKE_NORMALISERS,
 }
 
 
@@ -44,17 +51,20 @@ def test_the_names_in_the_settings_are_those_in_the_tables(model, name):
 def test_formats_and_families_match_too():
     assert get_args(Format) == FORMATS
     assert set(get_args(Family)) == {"embedding", *FAMILIES}
+    assert set(get_args(Linkage)) == {"divisive", *LINKAGES}
 
 
 def test_the_docs_name_every_setting_and_method():
-    page = (ROOT / "docs" / "settings.md").read_text()
+    page = "".join((ROOT / "docs" / name).read_text() for name in ("settings.md", "methods.md"))
     names = [
         name
         for model in (Settings, Recognition, Cleaning, Layout, Learning)
         for name in model.model_fields
     ]
     assert [
-        n for n in (*names, *(m for table in TABLES.values() for m in table)) if n not in page
+        n
+        for n in (*names, *FAMILIES, *LINKAGES, *(m for table in TABLES.values() for m in table))
+        if n not in page
     ] == []
 
 

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from patrec_dask import __version__
-from patrec_dask.cli import labels, models, pages, results, running, teaching
+from patrec_dask.cli import evaluating, labels, models, pages, results, running, teaching
 from patrec_dask.errors import PatrecError
 
 app = typer.Typer(
@@ -21,7 +21,13 @@ app = typer.Typer(
 for panel, commands in {
     "Read": (running.run, pages.read, running.status, pages.inspect),
     "Use the results": (results.search, results.glyphs, results.score),
-    "Teach": (teaching.label, running.apply, teaching.tune, teaching.train_reader),
+    "Teach": (
+        teaching.label,
+        running.apply,
+        teaching.tune,
+        teaching.train_reader,
+        evaluating.evaluate,
+    ),
 }.items():
     for command in commands:
         # Whatever is typed after `search` is a query, even if it starts with a dash.

@@ -41,7 +41,7 @@ def use(
     from patrec_dask.teaching.models import go_back
 
     job = Job.of_last_run(Out.existing(out), scheduler)
-    go_back(job.out, generation, job.word_list)
+    go_back(job.out, generation, job.word_list, job.settings.learning.of_classifier)
     settings = job.settings.model_copy(update={"clusters": None})
     run_flow(
         job, "process_archive.process_archive", job.archive.location, job.out.location, settings

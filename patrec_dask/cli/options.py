@@ -11,9 +11,18 @@ Out = Annotated[
     str, typer.Argument(metavar="OUT", help="The results of `patrec run`.", show_default=False)
 ]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
+Classifier = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="From `patrec evaluate --save`, to read hand-printed forms."),
+]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")
 ]
+
+
+def names_in(*typed: str) -> list[str]:
+    """Names as people type them: in any case, parted by commas or spaces."""
+    return " ".join(typed).lower().replace(",", " ").replace("_", "-").split()
 
 
 def count(amount: int, thing: str) -> str:

@@ -6,20 +6,21 @@ from typing import Annotated
 
 import typer
 
-from patrec_dask.cli.options import SOME_FAILED, Config
+from patrec_dask.cli.options import SOME_FAILED, Classifier, Config
 from patrec_dask.errors import UnreadableError, UsageError
 
 
 def read(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Images or PDFs.")],
     config: Config = None,
+    classifier: Classifier = None,
 ) -> None:
     """Print the text of some files, with a form feed between pages."""
     from patrec_dask.page import Finding
     from patrec_dask.recognise.files import read_pages
     from patrec_dask.settings import load_settings
 
-    settings = load_settings(config).recognition
+    settings = load_settings(config, **{"recognition.handprint": classifier}).recognition
     for file in files:
         _require_file(file)
     separator, has_failed = "", False

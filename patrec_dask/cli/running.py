@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from patrec_dask.cli.options import SOME_FAILED, Config, Out, Scheduler, count
+from patrec_dask.cli.options import SOME_FAILED, Classifier, Config, Out, Scheduler, count, names_in
 from patrec_dask.errors import PatrecError, RunStoppedError, StoreError
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ def run(
             metavar="FILE", help="A model taught on another archive.", rich_help_panel=_MORE
         ),
     ] = None,
+    classifier: Classifier = None,
     scheduler: Scheduler = None,
     include: Annotated[
         list[str] | None,
@@ -69,7 +70,7 @@ def run(
 
     settings = load_settings(
         config,
-        export=None if export is None else export.lower().replace(",", " ").split(),
+        export=None if export is None else names_in(export),
         workers=workers,
         clusters=clusters,
         scheduler=scheduler,
@@ -77,10 +78,11 @@ def run(
         exclude=exclude or None,
         relearn=relearn or None,
         allow_removals=allow_removals or None,
+        **{
+            "learning.model": model and model.resolve(),
+            "recognition.handprint": classifier and classifier.resolve(),
+        },
     )
-    if model:
-        learning = settings.learning.model_copy(update={"model": model.resolve()})
-        settings = settings.model_copy(update={"learning": learning})
     job = Job(archive, out, settings)
     if dry_run:
         _show_what_is_due(job)

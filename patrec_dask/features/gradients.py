@@ -1,16 +1,17 @@
-"""Which way the edges of a glyph run, zone by zone."""
+"""Which way the edges of a glyph run, zone by zone: the quick family for lines of print."""
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
 
+from patrec_dask.features.family import Values, family, named
 from patrec_dask.page import Grey
 
 DIRECTIONS, ROWS, COLUMNS = 8, 6, 3
 NARROWEST = 9  # pixels; a stem is not stretched to the width of an m
 
 
-def gradient_directions(pictures: Grey) -> Grey:
+@family(named("gradient", ROWS, COLUMNS, range(0, 360, 360 // DIRECTIONS)))
+def gradients(pictures: Grey) -> Values:
     """Sobel gradients, pooled by direction over a grid and square-rooted.
 
     The grid spans the picture's whole height and the ink's own width, so the features change
@@ -18,16 +19,11 @@ def gradient_directions(pictures: Grey) -> Grey:
     """
     sums = np.zeros((len(pictures), ROWS + 2, COLUMNS + 2, DIRECTIONS), np.float32)
     _pool(pictures, sums)
-    return (
-        np.sqrt(sums[:, 1:-1, 1:-1] * 3)
-        .clip(0, 255)
-        .astype(np.uint8)
-        .reshape(len(sums), ROWS * COLUMNS * DIRECTIONS)
-    )
+    return np.asarray(np.minimum(np.sqrt(sums[:, 1:-1, 1:-1] * (3 / 255**2)), 1))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _pool(pictures: Grey, sums: NDArray[np.float32]) -> None:
+def _pool(pictures: Grey, sums: Values) -> None:
     """Share each gradient between its two directions and its four nearest zones."""
     count, height, width = pictures.shape
     rows, columns = sums.shape[1] - 2, sums.shape[2] - 2

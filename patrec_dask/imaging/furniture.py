@@ -67,7 +67,7 @@ def find_black_bands(
         outline, *holes = sorted(contours, key=cv2.contourArea, reverse=True)
         enclosed = cv2.contourArea(outline)
         is_panel = enclosed > 0.85 * cv2.contourArea(cv2.convexHull(outline))
-        is_panel &= len(holes) < enclosed / letter_size**2  # any more are the dots of a half-tone
+        is_panel &= len(holes) * letter_size**2 < enclosed  # any more are the dots of a half-tone
         if is_panel and 0.55 < area / enclosed < 0.985 and _are_letters(holes, letter_size):
             outlines.append(np.asarray(outline, np.int32))
     return outlines

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from patrec_dask.learn.hierarchy import agglomerate
-from patrec_dask.learn.kmeans import Points, assign
+from patrec_dask.learn.clustering.hierarchy import hierarchy
+from patrec_dask.learn.clustering.kmeans import Points, assign
 from patrec_dask.learn.projection import Projection, in_unknown_script
 from patrec_dask.learn.sample import Sample
 from patrec_dask.page import (
@@ -40,6 +40,7 @@ class Atlas:
     doubt: Floats  # the share that it expects to have wrong
     exemplars: Table
     pictures: Grey  # of the exemplars, packed
+    power: float = 2  # of Minkowski's distance
 
     def __len__(self) -> int:
         return len(self.centres)
@@ -62,15 +63,19 @@ class Atlas:
     def place(self, features: Grey, is_unknown_script: Mask) -> tuple[Points, Integers]:
         """Each glyph's point, and its cluster."""
         points = self.projection(features, is_unknown_script)
-        return points, assign(points, self.centres)[0]
+        return points, assign(points, self.centres, self.power)[0]
 
 
-def draw_atlas(sample: Sample, projection: Projection, centres: Points, linkage: str) -> Atlas:
+def draw_atlas(
+    sample: Sample, projection: Projection, centres: Points, linkage: str, power: float = 2
+) -> Atlas:
     sample = sample[sample.stands_for > 0]
-    clusters, distances = assign(projection(sample.features, sample.is_unknown_script), centres)
+    clusters, distances = assign(
+        projection(sample.features, sample.is_unknown_script), centres, power
+    )
     used, clusters = np.unique(clusters, return_inverse=True)
     sizes = np.bincount(clusters, sample.stands_for).astype(np.float64)
-    order, tree = _in_leaf_order(agglomerate(centres[used].astype(np.float64), sizes, linkage))
+    order, tree = _in_leaf_order(hierarchy(centres[used].astype(np.float64), sizes, linkage, power))
     clusters, sizes = np.argsort(order)[clusters], sizes[order]
 
     by_distance = np.lexsort((distances, clusters))
@@ -90,6 +95,7 @@ def draw_atlas(sample: Sample, projection: Projection, centres: Points, linkage:
         doubt=np.bincount(clusters, doubts) / sizes,
         exemplars=make_table(EXEMPLAR, np.column_stack(exemplars)),
         pictures=sample.pictures[shown],
+        power=power,
     )
 
 

@@ -1,14 +1,18 @@
 """All that is learned from an archive, and how it gives each glyph its final text."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from patrec_dask.learn.atlas import Atlas
-from patrec_dask.learn.classifier import Classifier
-from patrec_dask.learn.kmeans import Points
+from patrec_dask.learn.clustering.kmeans import Points
+from patrec_dask.learn.hmm import LetterChain
 from patrec_dask.learn.lexicon import Lexicon, support_for_rivals
+from patrec_dask.learn.mixture import Mixture
 from patrec_dask.learn.naming import Names, Texts, renamed
+from patrec_dask.learn.projection import with_script
+from patrec_dask.learn.trained import NONE_CHOSEN, Packed, Trained
 from patrec_dask.page import CERTAIN, Floats, Grey, Integers, Mask, Table, as_characters
 
 SAY = 0.5  # the power of the classifier's odds, where the reader's is 1
@@ -32,11 +36,24 @@ class Judgement:
 class Model:
     atlas: Atlas
     names: Names
-    classifier: Classifier
+    mixture: Mixture
     lexicon: Lexicon
+    chosen: Packed = NONE_CHOSEN  # a classifier that the settings name, in place of the mixture
+    uses_hmm: bool = False
+
+    @property
+    def classifier(self) -> Mixture | Trained:
+        return self.chosen.opened or self.mixture
+
+    @cached_property
+    def _letters(self) -> LetterChain:
+        return LetterChain(self.lexicon)
 
     def judge(self, glyphs: Table, features: Grey, is_unknown_script: bool) -> Judgement:
-        points, clusters = self.atlas.place(features, np.full(len(glyphs), is_unknown_script))
+        scripts = np.full(len(glyphs), is_unknown_script)
+        points, clusters = self.atlas.place(features, scripts)
+        if self.chosen.opened:
+            points = with_script(features, scripts)
         if not is_unknown_script:
             return self._beside_reader(glyphs, points, clusters)
         is_named = (self.names.is_taught & self.atlas.is_unknown_script)[clusters]
@@ -45,10 +62,12 @@ class Model:
                 is_named, self.names.texts[clusters], as_characters(glyphs["character"])
             )
             return Judgement(clusters, texts.tolist(), glyphs["confidence"] / CERTAIN)
-        texts, chances = self._by_shape(points, clusters)
+        texts, chances = self._by_shape(points, clusters, glyphs["word"] if self.uses_hmm else None)
         return Judgement(clusters, texts.tolist(), chances * np.where(is_named, 1, 0.6), True)
 
-    def _by_shape(self, points: Points, clusters: Integers) -> tuple[Texts, Floats]:
+    def _by_shape(
+        self, points: Points, clusters: Integers, words: Integers | None = None
+    ) -> tuple[Texts, Floats]:
         """The classifier's choice. A glyph leaves its cluster's name only on good grounds."""
         classes, chances = self.classifier.classes, self.classifier.predict_proba(points)
         names = self.names.texts[clusters]
@@ -56,10 +75,14 @@ class Model:
             return names, np.full(len(names), 0.5)
         own = self._chance_of(names, chances)
         stays = (self.names.is_taught & ~self.names.is_split)[clusters] & ~(own < ASTRAY)
-        best = chances.max(axis=1)
-        return np.where(stays, names, classes[chances.argmax(axis=1)]), np.where(
-            stays, np.fmax(own, 0.5), best
-        )
+        texts = np.where(stays, names, classes[chances.argmax(axis=1)])
+        sure = np.where(stays, np.fmax(own, 0.5), chances.max(axis=1))
+        if words is None:
+            return texts, sure
+        rivals = np.where(classes == texts[:, None], 0, chances)
+        options = np.column_stack([texts, classes[rivals.argmax(axis=1)]])
+        odds = self._letters.decode(words, options, np.column_stack([sure, rivals.max(axis=1)]))
+        return np.where(odds[:, 1] > 0.5, options[:, 1], texts), odds.max(axis=1)
 
     def _beside_reader(self, glyphs: Table, points: Points, clusters: Integers) -> Judgement:
         """Weigh the reader's first and second choice, and the cluster's name."""
@@ -82,6 +105,8 @@ class Model:
 
         is_open = odds[:, 1:].max(axis=1) > 0.0002
         odds[is_open] *= self._likelihoods(options[is_open], points[is_open]) ** SAY
+        if self.uses_hmm:
+            odds = self._letters.decode(glyphs["word"], options, odds)
         rows, ranks = (
             np.arange(len(glyphs))[:, None],
             np.argsort(-odds, axis=1, kind="stable")[:, :2],
@@ -110,7 +135,7 @@ class Model:
         each = np.column_stack([self._chance_of(texts, chances) for texts in options.T]) + 1e-4
         return np.nan_to_num(each / each[:, :1], nan=1)
 
-    def _chance_of(self, texts: Texts, chances: Points) -> Floats:
+    def _chance_of(self, texts: Texts, chances: Points | Floats) -> Floats:
         classes = self.classifier.classes
         is_learned: Mask = np.isin(texts, classes)
         own = np.full(len(texts), np.nan)

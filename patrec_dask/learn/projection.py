@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from patrec_dask.learn.kmeans import Points
+from patrec_dask.learn.clustering.kmeans import Points
 from patrec_dask.page import Floats, Grey, Mask
 
 # The reader's embedding is the best guide to letters that it knows, and misleads on others.
@@ -28,6 +28,11 @@ class Projection:
             points[rows, :-1] = features[rows].astype(np.float32) @ matrix - self.mean @ matrix
         points[:, -1] = SCRIPTS_APART * is_unknown_script
         return points
+
+
+def with_script(features: Grey, is_unknown_script: Mask) -> Points:
+    """All the features from 0 to 1, and last whether the script is unknown."""
+    return np.column_stack([features / np.float32(255), is_unknown_script])
 
 
 def in_unknown_script(points: Points) -> Mask:

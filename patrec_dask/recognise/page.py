@@ -91,7 +91,7 @@ def record(scan: Scan, sheet: Sheet, reading: Reading | None, settings: Recognit
             [
                 line,
                 word,
-                _in_source(cutting.boxes[order], to_source, width, height),
+                in_source(cutting.boxes[order], to_source, width, height),
                 characters.code,
                 np.round(characters.chance * CERTAIN),
                 characters.rival,
@@ -111,7 +111,7 @@ def record(scan: Scan, sheet: Sheet, reading: Reading | None, settings: Recognit
 
     found = reading.survey.pictures
     is_headline = found.lie_within(Boxes.from_rows([band.edges for band in bands]))
-    pictures = _in_source(found[~is_headline], to_source, width, height)
+    pictures = in_source(found[~is_headline], to_source, width, height)
     page = Page(width, height, _region_table(regions, glyphs, lines, pictures), lines, glyphs)
     if reading.is_unknown_script:
         page.finding = Finding.UNKNOWN_SCRIPT
@@ -125,7 +125,7 @@ def record(scan: Scan, sheet: Sheet, reading: Reading | None, settings: Recognit
     )
 
 
-def _in_source(boxes: Boxes, to_source: AffineTransform, width: int, height: int) -> Floats:
+def in_source(boxes: Boxes, to_source: AffineTransform, width: int, height: int) -> Floats:
     """Rows of x, y, width and height that hold the turned boxes, and lie inside the page."""
     matrix = to_source.params[:2]
     centres = np.column_stack([boxes.x, boxes.y]) @ matrix[:, :2].T + matrix[:, 2]

@@ -1,19 +1,18 @@
 """The morning's report: one page of HTML, whose size does not grow with the archive."""
 
-import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from patrec_dask.archive.locations import natural_key, printable
+from patrec_dask.archive.locations import natural_key
 from patrec_dask.learn.model import Model
 from patrec_dask.page import PICTURE, Page
 from patrec_dask.report.dendrogram import lay_out
-from patrec_dask.report.pictures import data_url, glyph_sheet
+from patrec_dask.report.pictures import glyph_sheet
+from patrec_dask.report.rendering import render
 from patrec_dask.store.catalogue import Failure
 from patrec_dask.store.generations import Generation
 from patrec_dask.store.pictures import unpack
@@ -39,23 +38,9 @@ def morning_report(
     rated: Sequence[Outcome],
     generation: Generation,
 ) -> str:
-    templates = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(
-        number="{:,.0f}".format,
-        percent=lambda share, places=0: f"{share:.{places}%}",
-        duration=duration,
-        printable=printable,
-        data_url=data_url,
-        quoted=shlex.quote,
-    )
     model, confidences = generation.model, [page.confidence or 0 for page in rated]
-    return templates.get_template("morning.html").render(
+    return render(
+        "morning.html",
         **summary,
         written=datetime.now().astimezone().strftime("%d %B %Y, %H:%M %Z").lstrip("0"),
         causes=Counter(failure.reason for failure in failures).most_common(8),
@@ -73,13 +58,6 @@ def morning_report(
         a_sheet=CLUSTERS_A_SHEET,
         shown=GLYPHS_SHOWN,
     )
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.{int(seconds < 10)}f} s"
-    minutes = round(seconds / 60)
-    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
 
 
 def _contact_sheets(model: Model) -> list[bytes]:

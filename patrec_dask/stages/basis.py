@@ -22,10 +22,13 @@ def last_generation(job: Job) -> Generation | None:
 
 def basis_of(job: Job, catalogue: Catalogue, labels: Labels, previous: Generation | None) -> Basis:
     settings = job.settings
-    shape = settings.learning.model_dump(exclude={"word_list", "model"}, exclude_defaults=True)
+    method = settings.learning.of_classifier
+    shape = settings.learning.model_dump(
+        exclude={"word_list", "model", *method}, exclude_defaults=True
+    )
     return Basis(
         fingerprint(job.recipe, settings.recognition.features, shape),
-        teaching_of(labels, job.word_list, job.borrowed),
+        teaching_of(labels, job.word_list, job.borrowed, method),
         *catalogue.shape_counts,
         settings.clusters or (previous.basis.clusters_asked if previous else None),
     )

@@ -3,16 +3,17 @@
 import logging
 import math
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from distributed import Client
 
-from patrec_dask.learn import kmeans
 from patrec_dask.learn.atlas import Atlas, draw_atlas
-from patrec_dask.learn.kmeans import Points
+from patrec_dask.learn.clustering import kmeans
+from patrec_dask.learn.clustering.kmeans import Points
+from patrec_dask.learn.clustering.rarity import Rarity
 from patrec_dask.learn.projection import Projection, family_scales, in_unknown_script
-from patrec_dask.learn.rarity import Rarity
 from patrec_dask.learn.sample import Sample
 from patrec_dask.stages.basis import basis_of, last_generation, outgrows
 from patrec_dask.stages.run import Run
@@ -23,7 +24,7 @@ from patrec_dask.store.generations import Basis, Generation, PageName
 from patrec_dask.store.labels import Labels
 
 MOST_CLUSTERS = 1000  # unless more are asked for
-MOST_ITERATIONS = 30
+MOST_ITERATIONS = 100
 SETTLED = 0.006  # the share by which an iteration must lower the inertia to be worth another
 PROJECTION_ROWS = 2500  # from each of two blocks
 
@@ -73,26 +74,45 @@ def default_cluster_count(glyphs: int) -> int:
 def _make_atlas(run: Run, sample: Sampled, count: int) -> Atlas:
     client, learning = run.client, run.settings.learning
     projection = _fit_projection(client, sample, learning.components)
+    if learning.distance == "weighted-euclidean":
+        projection = submit(client, _evened, projection, sample.blocks[0]).result()
     points = [submit(client, _project, block, projection) for block in sample.blocks]
-    centres = distributed_kmeans(client, points, count, learning.seed)
+    rarity, centres = submit(
+        client, _seed, points[: 2 + count // 500], count, learning.seed
+    ).result()
+    weighed = [submit(client, _weigh, block, rarity) for block in points]
+    fuzziness = learning.fuzziness if learning.clustering == "fuzzy-c-means" else 1
+    centres = distributed_kmeans(client, weighed, centres, learning.power, fuzziness)
     atlas: Atlas = submit(
-        client, draw_atlas, sample.pool, projection, centres, learning.linkage
+        client,
+        draw_atlas,
+        sample.pool,
+        projection,
+        centres,
+        learning.linkage_in_use,
+        learning.power,
     ).result()
     return atlas
 
 
-def distributed_kmeans(client: Client, blocks: list[Remote], count: int, seed: int) -> Points:
-    """Lloyd's method over blocks of points that stay on their workers."""
-    rarity, centres = submit(client, _seed, blocks[: 2 + count // 500], count, seed).result()
-    weighed = [submit(client, _weigh, block, rarity) for block in blocks]
-    last_inertia = math.inf
-    for _ in range(MOST_ITERATIONS):
-        tallies = client.gather([submit(client, _kmeans_step, block, centres) for block in weighed])
-        centres, inertia = kmeans.move_centres(centres, tallies)
-        if inertia >= (1 - SETTLED) * last_inertia:
-            break
-        last_inertia = inertia
-    return np.asarray(centres)
+def distributed_kmeans(
+    client: Client,
+    blocks: list[Remote],
+    centres: Points,
+    power: float = 2,
+    fuzziness: float = 1,
+    gain: float = SETTLED,
+) -> Points:
+    """Lloyd's method over blocks that stay on their workers: each is points and their weights."""
+
+    def tallies_of(centres: Points) -> list[kmeans.Tally]:
+        return [
+            *client.gather(
+                [submit(client, _kmeans_step, b, centres, power, fuzziness) for b in blocks]
+            )
+        ]
+
+    return kmeans.settle(centres, tallies_of, gain, MOST_ITERATIONS)
 
 
 def _fit_projection(client: Client, sample: Sampled, components: int) -> Projection:
@@ -141,6 +161,12 @@ def _project(block: Sample, projection: Projection) -> Points:
     return projection(block.features, block.is_unknown_script)
 
 
+def _evened(projection: Projection, block: Sample) -> Projection:
+    """With every component of one variance, and their total as it was."""
+    spreads = projection(block.features, block.is_unknown_script)[:, :-1].std(axis=0).clip(1e-3)
+    return replace(projection, axes=projection.axes * np.sqrt((spreads**2).mean()) / spreads)
+
+
 def _seed(blocks: list[Points], count: int, seed: int) -> tuple[Rarity, Points]:
     """An unknown script is read by its clusters alone, so it gets more than its share of them."""
     points = np.concatenate(blocks)
@@ -158,5 +184,7 @@ def _weigh(points: Points, rarity: Rarity) -> tuple[Points, Points]:
     return points, rarity(points)
 
 
-def _kmeans_step(block: tuple[Points, Points], centres: Points) -> kmeans.Tally:
-    return kmeans.tally(block[0], centres, block[1])
+def _kmeans_step(
+    block: tuple[Points, Points | None], centres: Points, power: float, fuzziness: float
+) -> kmeans.Tally:
+    return kmeans.tally(block[0], centres, block[1], power, fuzziness)

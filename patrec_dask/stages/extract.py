@@ -9,7 +9,7 @@ import numpy as np
 from patrec_dask.archive.listing import Archive
 from patrec_dask.archive.locations import printable
 from patrec_dask.errors import RunStoppedError, UnreadableError
-from patrec_dask.settings import fingerprint
+from patrec_dask.settings import Normalisation, fingerprint
 from patrec_dask.stages.opening import PageReader, PageToRead, read_stored_page
 from patrec_dask.stages.plan import SHARD_PAGES, Plan
 from patrec_dask.stages.run import Run
@@ -38,11 +38,14 @@ class _Destination(NamedTuple):
     out: Out
     recipe: str
     families: list[str]
+    normalisation: Normalisation
 
 
 def extract(run: Run, plan: Plan) -> Extraction:
     changes = plan.changes
-    destination = _Destination(run.out, run.job.recipe, run.job.families)
+    destination = _Destination(
+        run.out, run.job.recipe, run.job.families, run.settings.recognition.normalisation
+    )
     with run.stage("extract"):
         for name in changes.stored.broken:
             remove_group(run.out, f"{SHARDS}/{name}")
@@ -123,6 +126,11 @@ def _carry_over(good: tuple[str, list[int]], destination: _Destination) -> Shard
 def _commit(pages: list[StoredPage], destination: _Destination) -> Shard:
     from patrec_dask.features import describe
 
-    each = [describe(unpack(page.pictures), page.embedding, destination.families) for page in pages]
+    each = [
+        describe(
+            unpack(page.pictures), page.embedding, destination.families, destination.normalisation
+        )
+        for page in pages
+    ]
     features = {family: np.concatenate([own[family] for own in each]) for family in each[0]}
     return write_shard(destination.out, destination.recipe, pages, features)

@@ -23,6 +23,7 @@ from patrec_dask.store.verdicts import FinalPage
 
 if TYPE_CHECKING:
     from patrec_dask.reader.model import Reader
+    from patrec_dask.recognise.handprint import Handprint
     from patrec_dask.recognise.page import Recognised
 
 
@@ -74,13 +75,14 @@ class PageReader(NamedTuple):
     settings: Recognition
     out: Folder
     reader: str | None  # its name in OUT, if it is not the shipped one
+    handprint: str | None  # likewise, the classifier for forms
 
     def __call__(self, source: OpenFile, number: int) -> "Recognised":
         from patrec_dask.recognise.files import read_page
 
-        return read_page(
-            source.document, number, self.settings, _reader(self.out.location, self.reader)
-        )
+        reader = _reader(self.out.location, self.reader)
+        handprint = _handprint(self.out.location, self.handprint) if self.handprint else None
+        return read_page(source.document, number, self.settings, reader, handprint)
 
 
 def read_stored_page(archive: Archive, task: PageToRead, reading: PageReader) -> StoredPage:
@@ -126,6 +128,8 @@ def cut_lines(
     read = reading(_unchanged(archive, final.entry), final.entry.number)
     if len(read.spans) != len(final.rows):
         raise UnreadableError("no longer reads as it did; run again")
+    if not read.strip.size:  # a form, whose entries were not read as lines
+        return []
     return trusted_stretches(read.strip, read.spans[final.rows - first_row], final.page, is_trusted)
 
 
@@ -134,3 +138,10 @@ def _reader(out: str, name: str | None) -> "Reader":
     from patrec_dask.reader.model import Reader
 
     return Reader(kept_file(Folder(out), name) if name else read_reader_file(None))
+
+
+@lru_cache(maxsize=1)
+def _handprint(out: str, name: str) -> "Handprint":
+    from patrec_dask.recognise.handprint import Handprint
+
+    return Handprint.from_bytes(kept_file(Folder(out), name), name)

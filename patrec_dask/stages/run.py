@@ -46,6 +46,7 @@ class Job:
         words = settings.learning.word_list
         self.word_list = read_word_list(words) if words else []
         self.borrowed = self._borrow()
+        self.handprint = self._handprint()
         self.recipe = self._recipe()
 
     @classmethod
@@ -90,13 +91,21 @@ class Job:
             return self._lasting._replace(reader=_unless_shipped(reader))
         return self._lasting
 
+    def _handprint(self) -> str | None:
+        if not (path := self.settings.recognition.handprint):
+            return None
+        from patrec_dask.recognise.handprint import load_handprint
+
+        self._new_files.append(data := load_handprint(path)[1])
+        return file_name(data)
+
     def _recipe(self) -> str:
         # Only what differs from the defaults counts, so a new setting does not outdate every page.
         choices = self.settings.recognition.model_dump(
-            include={"cleaning", "layout"}, exclude_defaults=True
+            include={"cleaning", "layout", "normalisation"}, exclude_defaults=True
         )
         reader = self.borrowed.reader or file_name(read_reader_file(None))
-        return fingerprint(RECOGNITION_VERSION, reader, choices)
+        return fingerprint(RECOGNITION_VERSION, reader, self.handprint, choices)
 
 
 def _unless_shipped(reader: bytes) -> str | None:
@@ -107,7 +116,9 @@ class Run:
     def __init__(self, job: Job, client: "Client", lease: Lease) -> None:
         self.job, self.client, self._lease = job, client, lease
         self.archive, self.out, self.settings = job.archive, job.out, job.settings
-        self.reading = PageReader(job.settings.recognition, job.out, job.borrowed.reader)
+        self.reading = PageReader(
+            job.settings.recognition, job.out, job.borrowed.reader, job.handprint
+        )
         self.seconds: dict[str, float] = {}
         self._discarded: set[str] = set()
 

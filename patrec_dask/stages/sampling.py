@@ -12,7 +12,7 @@ from distributed import wait
 from patrec_dask.learn.lexicon import trusted_words
 from patrec_dask.learn.sample import BORROWED, Sample, chances_of_drawing
 from patrec_dask.page import GLYPH
-from patrec_dask.settings import fingerprint
+from patrec_dask.settings import Recognition, fingerprint
 from patrec_dask.stages.run import Run
 from patrec_dask.stages.runtime.dispatch import Remote, submit
 from patrec_dask.store.catalogue import Catalogue
@@ -56,7 +56,16 @@ def draw_sample(run: Run, catalogue: Catalogue, labels: Labels, clusters: int) -
         for name, own in draws.items()
     ]
     if model := run.job.borrowed.model:
-        parts.append(submit(client, _borrowed_glyphs, run.out, model, wanted, len(labels.in_force)))
+        parts.append(
+            submit(
+                client,
+                _borrowed_glyphs,
+                run.out,
+                model,
+                run.settings.recognition,
+                len(labels.in_force),
+            )
+        )
     pool, words = submit(client, _pool, parts), submit(client, _count_words, parts)
 
     count = max(2, math.ceil(size / BLOCK_GLYPHS))
@@ -127,14 +136,17 @@ def _sample_shard(
 
 
 def _borrowed_glyphs(
-    out: Out, name: str, families: list[str], first_lesson: int
+    out: Out, name: str, settings: Recognition, first_lesson: int
 ) -> tuple[Sample, Counter[str]]:
     """The examples of another archive's model. Their names follow this archive's own lessons."""
     from patrec_dask.features import describe
 
     model = TaughtModel.from_bytes(kept_file(out, name), name)
     count, names = len(model.texts), np.unique(model.texts, return_inverse=True)[1]
-    features = np.hstack([*describe(unpack(model.pictures), model.embeddings, families).values()])
+    each = describe(
+        unpack(model.pictures), model.embeddings, settings.features, settings.normalisation
+    )
+    features = np.hstack([*each.values()])
     nowhere = np.full(count, BORROWED), np.zeros(count, GLYPH)
     return Sample(
         *nowhere,

@@ -8,14 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from patrec_dask.learn.atlas import Atlas
-from patrec_dask.learn.classifier import Classifier, Part, fit_part, merge_parts
-from patrec_dask.learn.kmeans import Points
+from patrec_dask.learn.clustering.kmeans import Points
+from patrec_dask.learn.examples import Examples
 from patrec_dask.learn.lexicon import build_lexicon
+from patrec_dask.learn.mixture import Mixture, Part, fit_part, merge_parts
 from patrec_dask.learn.model import Model
-from patrec_dask.learn.naming import Lessons, Names, Texts, name_clusters, name_glyphs
+from patrec_dask.learn.naming import Lessons, Names, name_clusters, name_glyphs
 from patrec_dask.learn.sample import BORROWED, Sample
 from patrec_dask.learn.scores import Scores
-from patrec_dask.page import Integers, Mask
+from patrec_dask.learn.trained import Packed
+from patrec_dask.page import Integers
 from patrec_dask.stages.cluster import Clustering
 from patrec_dask.stages.run import Run
 from patrec_dask.stages.runtime.dispatch import submit
@@ -27,13 +29,6 @@ from patrec_dask.store.models import TaughtModel, kept_file
 FAIR_TEST = 20  # held-out labels, with fewer of which a new model is not doubted
 
 log = logging.getLogger(__name__)
-
-
-class _Examples(NamedTuple):
-    points: Points
-    clusters: Integers
-    names: Texts
-    is_held_out: Mask
 
 
 class _Fitted(NamedTuple):
@@ -117,13 +112,21 @@ def _fit(run: Run, sample: Sampled, atlas: Atlas, lessons: Lessons) -> _Fitted:
     ]
     parts = client.gather([submit(client, _fit_classifier, block) for block in examples])
     seen, unseen = [part for part, _ in parts], [part for _, part in parts]
-    trial = merge_parts(seen)
-    pairs = client.gather([submit(client, _score, block, trial) for block in examples])
+    learning = run.settings.learning
+    lexicon = build_lexicon(sample.words, run.job.word_list)
     model = Model(
-        atlas, names, merge_parts(seen + unseen), build_lexicon(sample.words, run.job.word_list)
+        atlas, names, merge_parts(seen + unseen), lexicon, uses_hmm=learning.decoding == "hmm"
     )
+    trial = replace(model, names=trial_names, mixture=merge_parts(seen))
+    if learning.of_classifier.keys() - {"decoding"}:
+        from patrec_dask.stages.chosen import fit_chosen
+
+        everything, held_back = fit_chosen(client, examples, sample.families, learning)
+        model, trial = replace(model, chosen=everything), replace(trial, chosen=held_back)
+    judge = (trial.mixture, trial.chosen)
+    pairs = client.gather([submit(client, _score, block, *judge) for block in examples])
     scores = Scores(len(held_out), sum(pairs, Counter()))
-    return _Fitted(model, replace(model, names=trial_names, classifier=trial), scores)
+    return _Fitted(model, trial, scores)
 
 
 def _held_out_pages(pool: Sample) -> Integers:
@@ -159,25 +162,36 @@ def _name_clusters(pool: Sample, atlas: Atlas, lessons: Lessons) -> tuple[Names,
 
 def _name_examples(
     block: Sample, atlas: Atlas, names: Names, lessons: Lessons, held_out: Integers
-) -> _Examples:
+) -> Examples:
     block, points, clusters = _placed(block, atlas, lessons)
     texts, usable = name_glyphs(block, clusters, atlas, names, lessons)
-    return _Examples(
-        points[usable], clusters[usable], texts[usable], np.isin(block.page[usable], held_out)
+    block = block[usable]
+    is_held_out = np.isin(block.page, held_out)
+    return Examples(
+        points[usable],
+        clusters[usable],
+        texts[usable],
+        is_held_out,
+        block.features,
+        block.is_unknown_script,
     )
 
 
-def _fit_classifier(examples: _Examples) -> list[Part]:
-    points, clusters, names, is_held_out = examples
+def _fit_classifier(examples: Examples) -> list[Part]:
+    points, clusters, names, is_held_out, *_ = examples
     return [
         fit_part(points[rows], clusters[rows], names[rows]) for rows in (~is_held_out, is_held_out)
     ]
 
 
-def _score(examples: _Examples, classifier: Classifier) -> Counter[tuple[str, str]]:
-    points, _, names, is_held_out = examples
-    given = classifier.predict(points[is_held_out])
-    return Counter(zip(names[is_held_out].tolist(), given.tolist(), strict=True))
+def _score(examples: Examples, mixture: Mixture, chosen: Packed) -> Counter[tuple[str, str]]:
+    rows = examples.is_held_out
+    given = (
+        chosen.opened.predict(examples.described[rows])
+        if chosen.opened
+        else mixture.predict(examples.points[rows])
+    )
+    return Counter(zip(examples.names[rows].tolist(), given.tolist(), strict=True))
 
 
 def _count_errors(pool: Sample, model: Model, lessons: Lessons) -> tuple[int, int]:

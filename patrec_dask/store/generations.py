@@ -23,14 +23,14 @@ class Basis(NamedTuple):
     """What a generation was made from, as fingerprints, by which it is known to be out of date."""
 
     clustering: str  # the reader, the features and the settings of the clusters
-    teaching: str  # the labels, the word list and any model from another archive
+    teaching: str  # the labels, the word list, the classifier, and any model from another archive
     known_glyphs: int
     unknown_glyphs: int
     clusters_asked: int | None
 
 
-def teaching_of(labels: Labels, word_list: list[str], borrowed: Borrowed) -> str:
-    return fingerprint(labels.identity, word_list, borrowed.model)
+def teaching_of(labels: Labels, word_list: list[str], borrowed: Borrowed, method: object) -> str:
+    return fingerprint(labels.identity, word_list, borrowed.model, method)
 
 
 class PageName(NamedTuple):

@@ -59,7 +59,8 @@ class TaughtModel:
             *columns, reader = (arrays[field.name] for field in fields(cls))
         except (zipfile.BadZipFile, KeyError, ValueError) as error:
             raise UsageError(
-                f"{name} is not a model; give a file from `patrec model export`."
+                f"{name} is not a model; give a file from `patrec model export`. "
+                "One from `patrec evaluate` goes with --classifier."
             ) from error
         texts, pictures, embeddings, is_unknown_script = columns
         return cls(texts, pictures, embeddings, is_unknown_script, reader.tobytes())

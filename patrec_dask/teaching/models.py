@@ -56,7 +56,7 @@ def taught_model(published: Published) -> TaughtModel:
     return TaughtModel(texts[order], pictures[order], embeddings[order], unknown[order], data)
 
 
-def go_back(out: Out, number: int | None, word_list: list[str]) -> int:
+def go_back(out: Out, number: int | None, word_list: list[str], method: object) -> int:
     """Make a copy of an earlier generation the newest; by default, of the one before the last.
 
     It counts as up to date with the labels, so it stays until there are new ones.
@@ -68,7 +68,7 @@ def go_back(out: Out, number: int | None, word_list: list[str]) -> int:
             raise UsageError(f"{out.name} has no such earlier generation; see `patrec model list`.")
         earlier = read_generation(out, number)
         basis = earlier.basis._replace(
-            teaching=teaching_of(Labels.load(out), word_list, earlier.borrowed)
+            teaching=teaching_of(Labels.load(out), word_list, earlier.borrowed, method)
         )
         choose(out, earlier.borrowed)
         remark = f"Generation {number} is in use again, until there are new labels."

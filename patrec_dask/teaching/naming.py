@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from patrec_dask.errors import UsageError
-from patrec_dask.learn.kmeans import assign, move_centres, seed_centres, tally
+from patrec_dask.learn.clustering.kmeans import assign, move_centres, seed_centres, tally
 from patrec_dask.learn.naming import Names, Source
 from patrec_dask.page import Integers, Mask
 from patrec_dask.report.dendrogram import spans
@@ -114,10 +114,10 @@ class Classroom:
 
     def split(self, cluster: int) -> list[list[int]]:
         """A cluster's exemplars in two groups, by their look."""
-        from patrec_dask.features.gradients import gradient_directions
+        from patrec_dask.features.gradients import gradients
 
         exemplars = np.array(self.atlas.exemplars_of(cluster))
-        points = gradient_directions(unpack(self.atlas.pictures[exemplars])).astype(np.float32)
+        points = gradients(unpack(self.atlas.pictures[exemplars]))
 
         def attempt(seed: int) -> tuple[float, Integers]:
             centres = seed_centres(points, 2, seed)

@@ -252,3 +252,9 @@ def test_real_pages(corpus, name, limit):
 @pytest.mark.parametrize("scan", ["greek/zonaras-0012.tif", "handwriting/tessier-002.jpg"])
 def test_an_unknown_script_is_recognised_as_that(corpus, scan):
     assert read(Image.open(corpus / "pages" / scan).convert("L")).finding is Finding.UNKNOWN_SCRIPT
+
+
+def test_a_page_with_nothing_but_a_dash_has_no_text():
+    page = paper(90, 44)
+    page.paste(0, (20, 20, 70, 23))
+    assert read(page).text == ""

@@ -5,26 +5,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
-from scipy.cluster import hierarchy
+from scipy.cluster import hierarchy as scipy_hierarchy
 from sklearn.cluster import KMeans
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from patrec_dask.features.gradients import COLUMNS, DIRECTIONS, ROWS, _pool, gradient_directions
-from patrec_dask.learn import kmeans
+from patrec_dask.features.gradients import COLUMNS, DIRECTIONS, ROWS, _pool, gradients
 from patrec_dask.learn.alignment import logical_order, spread
-from patrec_dask.learn.classifier import fit_part, merge_parts
+from patrec_dask.learn.clustering import kmeans
+from patrec_dask.learn.clustering.hierarchy import LINKAGES, hierarchy
+from patrec_dask.learn.clustering.rarity import Rarity
 from patrec_dask.learn.corrections import corrected
-from patrec_dask.learn.hierarchy import LINKAGES, agglomerate
 from patrec_dask.learn.lexicon import build_lexicon, read_word_list, support_for_rivals
-from patrec_dask.learn.rarity import Rarity
+from patrec_dask.learn.mixture import fit_part, merge_parts
 from patrec_dask.page import GLYPH, Finding, Page, make_table
-
-
-def blobs(count=900, centres=6, spread=1.0):
-    random = np.random.default_rng(0)
-    labels = random.integers(centres, size=count)
-    points = random.normal(0, 3, (centres, 8))[labels] + random.normal(0, spread, (count, 8))
-    return points.astype(np.float32), labels
+from tests.glyphs import blobs
 
 
 def test_kmeans_in_blocks_ends_where_scikit_learn_does():
@@ -61,9 +55,9 @@ def test_rare_shapes_weigh_more():
 def test_a_weighted_centre_counts_as_that_many_points(linkage):
     random = np.random.default_rng(1)
     centres, sizes = random.normal(size=(25, 4)), random.integers(1, 6, 25)
-    ours = agglomerate(centres, sizes, linkage)
-    theirs = hierarchy.linkage(np.repeat(centres, sizes, axis=0), linkage)
-    assert hierarchy.is_valid_linkage(ours)
+    ours = hierarchy(centres, sizes, linkage)
+    theirs = scipy_hierarchy.linkage(np.repeat(centres, sizes, axis=0), linkage)
+    assert scipy_hierarchy.is_valid_linkage(ours)
     assert np.allclose(ours[:, 2], theirs[-24:, 2])
 
 
@@ -86,9 +80,7 @@ def test_gradients_add_up_to_those_of_scipy():
     assert across == pytest.approx(
         np.abs(ndimage.sobel(pictures[0].astype(float), 1)).sum(), rel=1e-4
     )
-    assert np.array_equal(
-        gradient_directions(pictures), gradient_directions(np.roll(pictures, 5, axis=2))
-    )
+    assert np.array_equal(gradients(pictures), gradients(np.roll(pictures, 5, axis=2)))
 
 
 def test_the_lexicon_settles_doubt_and_leaves_confidence_alone():

@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
+from distributed.comm import inproc
 
 from patrec_dask.archive.locations import without_secrets
 from patrec_dask.errors import RunStoppedError
@@ -31,6 +33,12 @@ _LOCAL = {
     "distributed.worker.http.routes": [],
 }
 
+_QUIET: dict[str, Any] = {
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    "silence_logs": logging.CRITICAL,
+}
+
 # Ctrl-C is the run's to handle. Collecting garbage so seldom spares a walk over every import.
 _WORKER_SET_UP = """
 import gc, signal
@@ -52,17 +60,39 @@ def connect(settings: Settings) -> Iterator[Client]:
                 n_workers=settings.workers or CPU_COUNT,
                 threads_per_worker=1,
                 host="127.0.0.1",
-                dashboard_address=None,
-                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-                silence_logs=logging.CRITICAL,
                 death_timeout=30,
                 preload=[_WORKER_SET_UP],
+                **_QUIET,
             )
             stack.callback(_close, cluster)
             client = stack.enter_context(Client(cluster))
         yield client
         if not settings.scheduler:
             client.run(stop_children, on_error="ignore")
+
+
+@contextmanager
+def connect_lightly(scheduler: str | None, threads: int | None) -> Iterator[Client]:
+    """For work that opens no scan and lets go of the GIL. Threads start seconds sooner."""
+    if scheduler:
+        with _join(scheduler) as client:
+            yield client
+        return
+    # Dask would name itself by this machine's outward address, and listen for HTTP there.
+    inproc.global_manager._ip = "127.0.0.1"
+    with (
+        dask.config.set(_LOCAL),
+        LocalCluster(
+            processes=False,
+            n_workers=1,
+            threads_per_worker=threads or CPU_COUNT,
+            memory_limit=0,
+            worker_dashboard_address="127.0.0.1:0",
+            **_QUIET,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
 
 
 def _join(address: str) -> Client:

@@ -1,6 +1,7 @@
-"""k-means in parts: each block of points is summed alone, and the sums are merged."""
+"""k-means and fuzzy c-means in parts: each block is summed alone, and the sums are merged."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,8 +43,13 @@ def seed_centres(points: Points, count: int, seed: int) -> Points:
     return points[chosen]
 
 
-def assign(points: Points, centres: Points) -> tuple[Integers, Points]:
-    """The nearest centre of each point, and the squared distance to it."""
+def assign(points: Points, centres: Points, power: float = 2) -> tuple[Integers, Points]:
+    """The nearest centre of each point, and the squared distance to it. `power` is Minkowski's."""
+    if power != 2 and len(points):
+        from sklearn.metrics import pairwise_distances_argmin_min as nearest
+
+        found, apart = nearest(points, centres, metric="minkowski", metric_kwargs={"p": power})
+        return found, (apart**2).astype(np.float32)
     weights = np.vstack([centres.T, -0.5 * np.einsum("ij,ij->i", centres, centres)])
     labels, closeness = np.zeros(len(points), np.int64), np.zeros(len(points), np.float32)
     tile = np.ones((_TILE, len(weights)), np.float32)
@@ -63,8 +69,36 @@ def sum_by(labels: Integers, points: Points, count: int, weights: Points | None 
     return np.asarray(members @ points, np.float64)
 
 
-def tally(points: Points, centres: Points, weights: Points | None = None) -> Tally:
-    labels, distances = assign(points, centres)
+def memberships(
+    points: Points, centres: Points, power: float, fuzziness: float
+) -> tuple[Points, Points]:
+    """(points, centres): each point's share in each cluster, and its squared distance to it."""
+    if power == 2:
+        squares = (
+            (points**2).sum(axis=1)[:, None] - 2 * points @ centres.T + (centres**2).sum(axis=1)
+        )
+    else:
+        from scipy.spatial.distance import cdist
+
+        squares = cdist(points, centres, "minkowski", p=power).astype(np.float32) ** 2
+    squares = squares.clip(1e-12)
+    # The floor keeps the products below clear of denormal numbers, which are very slow.
+    logs = np.log(squares.min(axis=1, keepdims=True) / squares) / (fuzziness - 1)
+    shares = np.exp(logs.clip(-15))
+    return shares / shares.sum(axis=1, keepdims=True), squares
+
+
+def tally(
+    points: Points,
+    centres: Points,
+    weights: Points | None = None,
+    power: float = 2,
+    fuzziness: float = 1,
+) -> Tally:
+    """With a `fuzziness` above 1, each point counts for every centre in part."""
+    if fuzziness > 1:
+        return _fuzzy_tally(points, centres, weights, power, fuzziness)
+    labels, distances = assign(points, centres, power)
     inertia = float(distances.sum() if weights is None else distances @ weights)
     farthest = points[np.argsort(-distances, kind="stable")[:8]]
     sums = sum_by(labels, points, len(centres), weights)
@@ -82,3 +116,29 @@ def move_centres(centres: Points, tallies: Sequence[Tally]) -> tuple[Points, flo
     empty = np.flatnonzero(counts == 0)[: len(spare)]
     moved[empty] = spare[: len(empty)]
     return moved, sum(t.inertia for t in tallies)
+
+
+def settle(
+    centres: Points, tallies_of: Callable[[Points], Sequence[Tally]], gain: float, most_steps: int
+) -> Points:
+    """Lloyd's method, until a step lowers the inertia by no more than the share `gain`."""
+    last_inertia = math.inf
+    for _ in range(most_steps):
+        centres, inertia = move_centres(centres, tallies_of(centres))
+        if inertia >= (1 - gain) * last_inertia:
+            break
+        last_inertia = inertia
+    return centres
+
+
+def _fuzzy_tally(
+    points: Points, centres: Points, weights: Points | None, power: float, fuzziness: float
+) -> Tally:
+    sums, counts, inertia = np.zeros(centres.shape), np.zeros(len(centres)), 0.0
+    for rows in (slice(start, start + _TILE) for start in range(0, len(points), _TILE)):
+        shares, squares = memberships(points[rows], centres, power, fuzziness)
+        pulls = shares**fuzziness * (1 if weights is None else weights[rows, None])
+        sums += pulls.T @ points[rows]
+        counts += pulls.sum(axis=0)
+        inertia += float(np.vdot(pulls, squares))
+    return Tally(sums, counts, inertia, points[:0])

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from patrec_dask.learn.kmeans import Points, sum_by
+from patrec_dask.learn.clustering.kmeans import Points, sum_by
 from patrec_dask.learn.naming import Texts
 from patrec_dask.page import Floats, Integers
 
@@ -31,7 +31,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Classifier:
+class Mixture:
     """A row, or a column of `weights`, for each prototype, sorted by name."""
 
     names: Texts
@@ -47,7 +47,7 @@ class Classifier:
     def classes(self) -> Texts:
         return self._starts[0]
 
-    def predict_proba(self, points: Points) -> Points:
+    def predict_proba(self, points: Points | Floats) -> Points:
         """(glyphs, classes)"""
         if not len(self.names):
             return np.zeros((len(points), 0), np.float32)
@@ -68,7 +68,7 @@ def fit_part(points: Points, clusters: Integers, names: Texts) -> Part:
     return Part(names, clusters, counts, sum_by(pair, points, len(names)), exact.T @ exact)
 
 
-def merge_parts(parts: Sequence[Part]) -> Classifier:
+def merge_parts(parts: Sequence[Part]) -> Mixture:
     names, clusters, pair = _pairs(
         *(np.concatenate([getattr(p, c) for p in parts]) for c in ("names", "clusters"))
     )
@@ -84,7 +84,7 @@ def merge_parts(parts: Sequence[Part]) -> Classifier:
     covariance = (1 - SHRINKAGE) * within + SHRINKAGE * typical * np.eye(len(within))
     weights = np.linalg.solve(covariance, means.T) / TEMPERATURE
     biases = 0.5 * np.log(counts) - 0.5 * (means * weights.T).sum(axis=1)
-    return Classifier(names, clusters, weights.astype(np.float32), biases.astype(np.float32))
+    return Mixture(names, clusters, weights.astype(np.float32), biases.astype(np.float32))
 
 
 def _pairs(names: Texts, clusters: Integers) -> tuple[Texts, Integers, Integers]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from patrec_dask.learn.kmeans import Points, assign, seed_centres
+from patrec_dask.learn.clustering.kmeans import Points, assign, seed_centres
 
 REACH = 2  # squared distances within a cell, over which a neighbour still counts
 

@@ -1,0 +1,1 @@
+"""Partitions and hierarchies of points, and measures of how good they are."""
