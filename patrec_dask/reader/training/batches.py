@@ -1,37 +1,49 @@
 """Examples packed into rows of one width, with what the network should say of each frame."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.utils.data import IterableDataset, get_worker_info
 
+from patrec_dask.page import Floats, Integers
 from patrec_dask.reader.strips import FRAME, GAP, HEIGHT, join_lines
+from patrec_dask.reader.training.alphabet import conflate
 from patrec_dask.reader.training.examples import Example, Examples
 
 ROW_WIDTH = 1152
 UNKNOWN = -1
 
 
-@dataclass(frozen=True)
-class Transcribed:
+class _Transcribed(NamedTuple):
     """A line's text and its frames, counted through all the rows of a batch."""
 
     start: int
     frames: int
     text: str
-    is_real: bool
 
 
-@dataclass(frozen=True)
-class Batch:
+class Texts(NamedTuple):
+    """Lines as CTC takes them: each is spelled with the few classes that it holds."""
+
+    starts: Integers
+    frames: Integers
+    lengths: Integers
+    classes: Integers  # (lines, most): the blank, the line's own classes, then UNKNOWN
+    targets: Integers  # every line's characters, as columns of `classes`
+
+
+class Batch(NamedTuple):
+    """Only the large parts are tensors: each costs a handshake on its way from a worker."""
+
     ink: Tensor  # (rows, 1, HEIGHT, ROW_WIDTH), uint8
     cuts: Tensor  # (rows, ROW_WIDTH): nearness to a cut from 0 to 1, or UNKNOWN
     kinds: Tensor  # (rows, frames): a Kind, or UNKNOWN
-    lines: list[Transcribed]
-    centres: list[tuple[float, str]]  # of rendered characters, in frames through all the rows
+    real: Texts | None
+    rendered: Texts | None
+    centres: Integers  # (characters, 2): the frame just before its middle, and its class
 
 
 class Batches(IterableDataset[Batch]):
@@ -41,15 +53,16 @@ class Batches(IterableDataset[Batch]):
     def __iter__(self) -> Iterator[Batch]:
         worker = get_worker_info()
         self.examples.random.seed(f"{self.seed}/{worker.id if worker else 0}")
+        classes = {c: number for number, c in enumerate(self.examples.prose.alphabet, 1)}
         while True:
-            yield pack([self._fill_row() for _ in range(self.rows)])
+            yield pack([self._fill_row() for _ in range(self.rows)], classes)
 
     def _fill_row(self) -> list[Example]:
         examples, random = self.examples, self.examples.random
         row: list[Example] = []
         room = ROW_WIDTH - GAP - FRAME
         while room > 64:
-            if not row and examples.real_lines and random.random() < 0.7:
+            if not row and examples.real_lines and random.random() < examples.real_share:
                 row.append(examples.real(room))
             else:
                 is_short = random.random() < 0.2  # page numbers, headings, table cells
@@ -60,12 +73,13 @@ class Batches(IterableDataset[Batch]):
         return row
 
 
-def pack(rows: list[list[Example]]) -> Batch:
+def pack(rows: list[list[Example]], classes: dict[str, int]) -> Batch:
     ink = np.zeros((len(rows), 1, HEIGHT, ROW_WIDTH), np.uint8)
     cuts = np.full((len(rows), ROW_WIDTH), UNKNOWN, np.float32)
     kinds = np.full((len(rows), ROW_WIDTH // FRAME), UNKNOWN, np.int64)
-    lines: list[Transcribed] = []
-    centres: list[tuple[float, str]] = []
+    real: list[_Transcribed] = []
+    rendered: list[_Transcribed] = []
+    centres: list[tuple[int, int]] = []
     for number, row in enumerate(rows):
         strip, starts = join_lines([example.ink for example in row])
         ink[number, 0, :, : strip.shape[1]] = strip
@@ -74,8 +88,7 @@ def pack(rows: list[list[Example]]) -> Batch:
             first, frames = start // FRAME, -(-width // FRAME)
             kinds[number, first : first + frames] = example.kind
             if example.cuts is not None and len(example.cuts):
-                distance = np.abs(np.arange(width)[:, None] + 0.5 - example.cuts).min(axis=1)
-                cuts[number, start : start + width] = np.exp(-0.5 * distance**2)
+                cuts[number, start : start + width] = _nearness(example.cuts, width)
             elif example.centres is not None and len(example.centres) > 1:
                 # Without these, tuning would let the cuts drift. Midway is near enough.
                 between = (example.centres[1:] + example.centres[:-1]) / 2
@@ -83,10 +96,39 @@ def pack(rows: list[list[Example]]) -> Batch:
                 cuts[number, start + between.astype(int).clip(0, width - 1)] = 0.6
             if example.text and example.centres is not None:
                 places = (number * ROW_WIDTH + start + example.centres) / FRAME
-                centres += zip(places.tolist(), example.text.replace(" ", ""), strict=True)
+                wanted = [classes[c] for c in example.text if c != " "]
+                centres += zip((places - 0.5).astype(int).tolist(), wanted, strict=True)
             if example.text is not None:
                 first += number * kinds.shape[1] - 1
-                lines.append(Transcribed(first, frames + 2, example.text, example.is_real))
+                text = conflate(example.text) if example.is_real else example.text
+                (real if example.is_real else rendered).append(
+                    _Transcribed(first, frames + 2, text)
+                )
     return Batch(
-        torch.from_numpy(ink), torch.from_numpy(cuts), torch.from_numpy(kinds), lines, centres
+        torch.from_numpy(ink),
+        torch.from_numpy(cuts),
+        torch.from_numpy(kinds),
+        _spell(real, classes),
+        _spell(rendered, classes),
+        np.array(centres, np.int64),
     )
+
+
+def _nearness(cuts: Floats, width: int) -> Floats:
+    """A bell around each cut, a pixel wide."""
+    cuts, pixels = np.sort(cuts), np.arange(width) + 0.5
+    nearest = cuts[np.searchsorted((cuts[1:] + cuts[:-1]) / 2, pixels)]
+    return np.asarray(np.exp(-0.5 * (pixels - nearest) ** 2))
+
+
+def _spell(lines: list[_Transcribed], classes: dict[str, int]) -> Texts | None:
+    if not lines:
+        return None
+    starts, frames, texts = zip(*lines, strict=True)
+    own = [sorted(set(text)) for text in texts]
+    table = np.full((len(lines), 1 + max(map(len, own))), UNKNOWN)
+    for row, characters in zip(table, own, strict=True):
+        row[: 1 + len(characters)] = [0, *(classes[c] for c in characters)]
+    targets = [1 + known.index(c) for text, known in zip(texts, own, strict=True) for c in text]
+    lengths = np.array([len(text) for text in texts])
+    return Texts(np.array(starts), np.array(frames), lengths, table, np.array(targets, np.int64))

@@ -2,15 +2,17 @@
 
 import logging
 import os
-from collections import Counter
+from collections import defaultdict
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
+import cv2
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader
 
-from patrec_dask.reader.training.batches import Batches
+from patrec_dask.reader.training.batches import Batch, Batches
 from patrec_dask.reader.training.examples import Examples
 from patrec_dask.reader.training.loss import WEIGHTS, losses
 from patrec_dask.reader.training.network import Network
@@ -29,13 +31,14 @@ def fit(
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = _Optimiser(network)
     done = _resume(checkpoint, network, optimiser)
-    renderers = (os.cpu_count() or 1) - 1 if device.type == "cuda" else 0
-    batches = DataLoader(Batches(examples, rows, seed=done), None, num_workers=renderers)
+    batches = _load(Batches(examples, rows, seed=done), device)
+    torch.backends.cudnn.benchmark = True  # every batch has the same shape
     in_bfloat16 = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-    recent: Counter[str] = Counter()
+    recent: defaultdict[str, list[Tensor]] = defaultdict(list)
 
     for step, batch in enumerate(islice(batches, max(0, steps - done)), done + 1):
-        ink = batch.ink.to(device).div(255).contiguous(memory_format=torch.channels_last)
+        ink = batch.ink.to(device, non_blocking=True) / 255
+        ink = ink.contiguous(memory_format=torch.channels_last)
         with torch.autocast(device.type, torch.bfloat16, enabled=in_bfloat16):
             outputs = network(ink)
         parts = losses(outputs, batch, network.alphabet)
@@ -43,15 +46,37 @@ def fit(
         torch.autograd.backward(torch.stack([WEIGHTS[k] * v for k, v in parts.items()]).sum())
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
         optimiser.step(rate * min(step / WARM_UP_STEPS, 1) * (1 - (step - 1) / steps))
-        recent.update({name: part.item() for name, part in parts.items()}, steps=1)
+        for name, part in parts.items():
+            recent[name].append(part.detach())  # reading it now would wait for the GPU
 
         if step % STEPS_BETWEEN_CHECKPOINTS == 0 or step == steps:
-            count = recent.pop("steps")
-            means = ", ".join(f"{name} {total / count:.4f}" for name, total in recent.items())
-            log.info("step %d of %d: loss on %s", step, steps, means)
-            recent.clear()
             _save(checkpoint, network, optimiser, step)
+            means = (f"{name} {torch.stack(own).mean():.4f}" for name, own in recent.items())
+            log.info("step %d of %d: loss on %s", step, steps, ", ".join(means))
+            recent.clear()
     network.cpu().eval()
+
+
+def _load(batches: Batches, device: torch.device) -> DataLoader[Batch]:
+    """A GPU is fed by all the other cores."""
+    on_gpu = device.type == "cuda"
+    return DataLoader(
+        batches,
+        batch_size=None,
+        num_workers=(os.cpu_count() or 1) - 1 if on_gpu else 0,
+        collate_fn=_unchanged,
+        pin_memory=on_gpu,
+        worker_init_fn=_start_renderer,
+    )
+
+
+def _unchanged(batch: Any) -> Any:
+    return batch
+
+
+def _start_renderer(_: int) -> None:
+    cv2.setNumThreads(1)
+    os.nice(5)  # the process that drives the GPU must never wait for a core
 
 
 class _Optimiser:
