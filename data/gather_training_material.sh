@@ -17,9 +17,7 @@ for package in *.deb; do dpkg -x "$package" debian; done
 for family in unifraktur{maguntia,cook} im-fell-{english,dw-pica,double-pica,french-canon,great-primer} \
   special-elite cutive{,-mono} libre-{baskerville,caslon-text,bodoni,franklin} playfair-display \
   sorts-mill-goudy crimson-text ibarra-real-nova gfs-didot pirata-one manufacturing-consent \
-  oswald besley abril-fatface xanh-mono alegreya baskervville bodoni-moda brygada-1918 castoro \
-  cormorant-garamond gelasio grenze-gotisch lora mate neuton newsreader poly radley rosarivo spectral \
-  stix-two-text unna; do
+  oswald besley abril-fatface xanh-mono; do
   tar xzf "$(npm pack --silent "@fontsource/$family")" --one-top-level="$family"
 done
 
@@ -31,7 +29,7 @@ find . -name '*.[ot]tf' -o -name '*-latin-[47]00-*.woff' | while read -r font; d
     NotoSerif-Regular* | NotoSerif-Bold.*) style=roman ;;
     Noto* | Nimbus* | URW* | P052* | Z003* | D050* | *Symbols* | *Math* | *Expanded* | *SemiCond* | \
       *Light* | *_[KIM].otf | cmunb[blmst]* | cmunv* | cmuno* | *chorus* | PTC*) continue ;;
-    *nifraktur* | Blankenburg* | pirata* | manufacturing* | grenze*) style=blackletter ;;
+    *nifraktur* | Blankenburg* | pirata* | manufacturing*) style=blackletter ;;
     *Mono* | *mono* | Courier* | *cursor* | cmunt[tb]* | PTM* | special* | cutive*) style=typewriter ;;
     *Sans* | *heros* | *adventor* | Gillius* | Carlito* | League* | PT[SN]* | cmuns[isox]* | \
       *Biolinum* | oswald* | *franklin*) style=sans ;;

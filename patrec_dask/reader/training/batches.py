@@ -14,6 +14,7 @@ from patrec_dask.reader.training.alphabet import conflate
 from patrec_dask.reader.training.examples import Example, Examples
 
 ROW_WIDTH = 1152
+REAL_SHARE = 0.7  # of rows, which start with a real line
 UNKNOWN = -1
 
 
@@ -62,7 +63,7 @@ class Batches(IterableDataset[Batch]):
         row: list[Example] = []
         room = ROW_WIDTH - GAP - FRAME
         while room > 64:
-            if not row and examples.real_lines and random.random() < examples.real_share:
+            if not row and examples.real_lines and random.random() < REAL_SHARE:
                 row.append(examples.real(room))
             else:
                 is_short = random.random() < 0.2  # page numbers, headings, table cells

@@ -1,9 +1,7 @@
 """Training examples, as the reader will meet them: worn lines, loosely cropped to their band."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
-from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -15,10 +13,10 @@ from patrec_dask.reader.training import typeset
 from patrec_dask.reader.training.prose import Prose
 from patrec_dask.reader.training.typefaces import ASCENT, OTHER_SCRIPTS, Typeface
 from patrec_dask.reader.training.typeset import BASELINE, DESCENT
-from patrec_dask.reader.training.wear import Ink, grain, show_through, warp, wear
+from patrec_dask.reader.training.wear import Ink, grain, show_through, wear
 
 WORKING_HEIGHT = 48  # lines are worn at about a scan's resolution, then reduced
-STYLE_SHARES = {"roman": 47, "italic": 20, "sans": 8, "typewriter": 15, "blackletter": 10}
+STYLE_SHARES = {"roman": 50, "italic": 15, "sans": 8, "typewriter": 17, "blackletter": 10}
 
 
 @dataclass(frozen=True)
@@ -40,20 +38,8 @@ class Examples:
     real_lines: list[CutLine]
     random: Random
 
-    # Of rows that start with a real line. There are few, and more would be learned by heart.
-    real_share: ClassVar[float] = 0.35
-
     def real(self, width: int) -> Example:
-        random = self.random
-        line = random.choice(self.real_lines)
-        if random.random() < 0.6:
-            bent = warp(line.ink.astype(np.float32), random)
-            line = replace(line, ink=bent.astype(np.uint8))
-        example = self.worn(line, width)
-        # If only rendered ink were ever strange, any real script would pass for Latin.
-        if example.kind == Kind.LATIN and random.random() < 0.04:
-            return Example(np.flip(example.ink, random.choice((0, 1, 1))), Kind.OTHER_SCRIPT)
-        return example
+        return self.worn(self.random.choice(self.real_lines), width)
 
     def worn(self, line: CutLine, width: int) -> Example:
         random, height = self.random, line.ink.shape[0]
@@ -81,13 +67,13 @@ class Examples:
             other = random.choice([*self.typefaces.get(OTHER_SCRIPTS, []), None])
             words = typeset.strange_words(face, other, random)
         else:
-            words = self._latin_words(face)
+            is_german = face.style == "blackletter" and random.random() < 0.8
+            words = typeset.latin_words(self.prose.words("de" if is_german else None), face, random)
+            words = (w for w in words if all(c in self.prose.alphabet for t, _ in w for c in t))
         line = typeset.set_line(words, face, round(width * 1.4), random)
         top = BASELINE - ASCENT * random.uniform(1, 1.27)
         bottom = BASELINE + DESCENT * random.uniform(0.8, 1.55)
         ink, scale = self._crop(self._among_neighbours(line.ink), top, bottom, width)
-        if random.random() < 0.4:
-            ink = warp(ink, random)
         scanned = self._scan(wear(ink, random))
         scale *= scanned.shape[1] / ink.shape[1]
         cuts, centres = np.array(line.cuts) * scale, np.array(line.centres) * scale
@@ -96,25 +82,6 @@ class Examples:
         return self._sometimes_turned(
             Example(scanned, Kind.LATIN, line.text, cuts, centres=centres)
         )
-
-    def _latin_words(self, face: Typeface) -> Iterator[typeset.Word]:
-        """Some lines change face on the way, as for titles, names and foreign words."""
-        random = self.random
-        is_german = face.style == "blackletter" and random.random() < 0.8
-        prose = self.prose.words("de" if is_german else None)
-        current = typeset.latin_words(prose, face, random)
-        other = None
-        if face.style != "typewriter" and random.random() < 0.2:
-            style = "italic" if face.style == "roman" and random.random() < 0.7 else "roman"
-            other = typeset.latin_words(
-                prose, random.choice(self.typefaces.get(style, [face])), random
-            )
-        while True:
-            word = next(current)
-            if all(c in self.prose.alphabet for piece, _ in word for c in piece):
-                yield word
-            if other and random.random() < 0.3:
-                current, other = other, current
 
     def _any_typeface(self) -> Typeface:
         styles = [style for style in self.typefaces if style != OTHER_SCRIPTS]

@@ -11,7 +11,7 @@ from patrec_dask.reader.training.alphabet import conflate
 from patrec_dask.reader.training.batches import UNKNOWN, Batch, Texts
 from patrec_dask.reader.training.network import Outputs
 
-WEIGHTS = {"real": 0.4, "rendered": 0.6, "centres": 0.06, "cuts": 0.5, "kinds": 0.05}
+WEIGHTS = {"real": 0.45, "rendered": 0.55, "centres": 0.06, "cuts": 0.5, "kinds": 0.05}
 
 
 def losses(outputs: Outputs, batch: Batch, alphabet: str) -> dict[str, Tensor]:

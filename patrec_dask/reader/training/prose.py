@@ -34,7 +34,7 @@ class Prose:
             yield from book[start : start + 60]
         language = language or random.choices([*LANGUAGES], [*LANGUAGES.values()])[0]
         vocabulary, weights = _vocabulary(language)
-        capitals = 0.35 if language == "de" else random.choice((0.1, 0.15, 0.6))
+        capitals = 0.35 if language == "de" else random.choice((0.1, 0.1, 0.5))
         oddities = random.choice((0.02, 0.04, 0.04, 0.3))
         while True:
             word = random.choices(vocabulary, cum_weights=weights)[0]

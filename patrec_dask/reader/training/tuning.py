@@ -29,11 +29,6 @@ class Tuned(NamedTuple):
 class _OwnExamples(Examples):
     """The archive's lines, with enough clutter and nonsense that the reader still knows them."""
 
-    real_share = 0.7
-
-    def real(self, width: int) -> Example:
-        return self.worn(self.random.choice(self.real_lines), width)
-
     def rendered(self, width: int) -> Example:
         random, chance = self.random, self.random.random()
         if chance < 0.04:

@@ -37,15 +37,10 @@ def latin_words(words: Iterator[str], face: Typeface, random: Random) -> Iterato
     long_s = not is_typed and "ſ" in face.characters and random.random() < 0.2 + 0.7 * is_fraktur
     ligatures = not is_typed and random.random() < 0.7
     small_e = is_fraktur and random.random() < 0.5
-    capitals = 0 if is_fraktur else random.choices((0.02, 0.3, 1), (84, 6, 10))[0]
+    capitals = 0 if is_fraktur else random.choices((0.02, 0.3, 1), (88, 4, 8))[0]
     small_capitals = not is_typed and random.random() < 0.4
 
-    # Many old founts have capitals that are shorter or taller than today's.
-    capital_size = random.uniform(0.86, 1.08) if not is_typed and random.random() < 0.3 else 1
-
     def sort(piece: str) -> Sort:
-        if capital_size != 1 and piece.isupper():
-            return face[piece].scaled(capital_size)
         if small_e and piece in "äöü":
             return _with_e_above(face["aou"["äöü".index(piece)]], face["e"])
         return face[piece]

@@ -30,20 +30,6 @@ def wear(ink: Ink, random: Random, severity: float = 1) -> Ink:
     return np.asarray(worn * (random.uniform(0.6, 1) if contrast < 3 else 1), np.float32)
 
 
-def warp(ink: Ink, random: Random) -> Ink:
-    """Bend the letters, their proportions and the baseline, as if from another punch and page."""
-    height, width = ink.shape
-    rows, columns = np.arange(height, dtype=np.float32), np.arange(width, dtype=np.float32)
-    # One wave from top to bottom trades the height of small letters against the ascenders'.
-    rows += np.sin(rows * (2 * np.pi / height)) * height * random.uniform(-0.03, 0.03)
-    baseline = np.sin(columns / random.uniform(40, 250) + random.uniform(0, 2 * np.pi))
-    size, reach = random.choice((3, 6)), height * random.uniform(0.004, 0.016)
-    across = columns + grain(ink.shape, size, random) * reach
-    down = rows[:, None] + grain(ink.shape, size, random) * reach
-    down += baseline * height * random.uniform(0, 0.03)
-    return np.asarray(cv2.remap(ink, across, down, cv2.INTER_LINEAR), np.float32)
-
-
 def show_through(ink: Ink, random: Random) -> Ink:
     """Add the ghost of the other side of the leaf."""
     ghost = np.roll(ink[:, ::-1], random.randrange(ink.shape[0]), axis=0)
