@@ -34,16 +34,23 @@ class Characters:
     def x(self) -> Integers:
         return self.frame * FRAME + FRAME // 2
 
-    def with_caution(self, power: float) -> "Characters":
+    def with_caution(self, caution: float) -> "Characters":
         """The network is surer than it should be. The odds between the two choices are kept."""
-        trust = self.chance ** (power - 1)
-        return replace(self, chance=self.chance * trust, rival_chance=self.rival_chance * trust)
+        chance = temper(self.chance, caution)
+        rival_chance = self.rival_chance * chance / self.chance.clip(1e-9)
+        return replace(self, chance=chance, rival_chance=np.minimum(rival_chance, 1 - chance))
 
     def texts(self, line_count: int) -> list[str]:
         spelled = np.where(self.starts_word, " ", "") + as_characters(self.code)
         edges = np.searchsorted(self.line, np.arange(line_count + 1)).tolist()
         pieces = spelled.tolist()
         return ["".join(pieces[a:b]).strip() for a, b in pairwise(edges)]
+
+
+def temper(chances: Floats, caution: float) -> Floats:
+    """Divide the log odds of the chances above a half by `caution`. Lower ones are honest."""
+    right, wrong = chances ** (1 / caution), (1 - chances).clip(0) ** (1 / caution)
+    return np.asarray(np.minimum(chances, right / (right + wrong)))
 
 
 def decode(frames: Frames, starts: Integers) -> Characters:

@@ -47,7 +47,7 @@ class Reader:
                 f"{name} is not a reader; give a file that `patrec train-reader` made."
             ) from error
         self._code_points = np.array([0, *map(ord, self.alphabet), *[0] * 15])  # and spare classes
-        # Chances are raised to this power, fitted so that confidences come true.
+        # Log odds are divided by this, fitted so that confidences come true.
         self.caution = float(self._facts.get("caution", 1))
 
     def look(self, strip: Grey, starts: Integers) -> Frames:

@@ -9,8 +9,8 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from patrec_dask.imaging.arrays import as_grey
-from patrec_dask.page import Grey
-from patrec_dask.reader.decoding import decode
+from patrec_dask.page import Floats, Grey, Mask
+from patrec_dask.reader.decoding import Characters, decode, temper
 from patrec_dask.reader.lines import CutLine
 from patrec_dask.reader.model import Reader
 from patrec_dask.reader.strips import HEIGHT, join_lines
@@ -35,17 +35,22 @@ def measure(reader: Reader, lines: Sequence[CutLine]) -> Measurement:
         for block in Levenshtein.editops(*bare).as_matching_blocks():
             matched[block.a : block.a + block.size] = True
         is_right += matched.tolist()
-    chances = np.multiply.reduceat(characters.chance, np.flatnonzero(characters.starts_word))
+    caution = _fit_caution(characters, np.array(is_right))
+    return Measurement(errors / sum(len(line.text) for line in lines), caution)
+
+
+def _fit_caution(characters: Characters, is_right: Mask) -> float:
+    """The caution at which as many words are expected to match their transcription as do."""
+    starts = np.flatnonzero(characters.starts_word)
+
+    def word_chances(caution: float) -> Floats:
+        return np.multiply.reduceat(temper(characters.chance, caution), starts)
+
     # Transcribers slip too: as often as the reader's surest words seem to be wrong.
-    is_surest = chances >= np.median(chances)
-    transcribed_right = np.array(is_right)[is_surest].mean()
-    # The power at which as many of the other words are expected to match as do.
-    powers = np.geomspace(0.5, 4, 100)
-    expected = transcribed_right * (chances[~is_surest] ** powers[:, None]).sum(axis=1)
-    misses = np.abs(expected - np.array(is_right)[~is_surest].sum())
-    return Measurement(
-        errors / sum(len(line.text) for line in lines), float(powers[misses.argmin()])
-    )
+    transcribed_right = is_right[word_chances(1) >= np.median(word_chances(1))].mean()
+    cautions = np.linspace(1, 3, 101)
+    expected = transcribed_right * np.array([word_chances(own).sum() for own in cautions])
+    return float(cautions[np.abs(expected - is_right.sum()).argmin()])
 
 
 def at_reading_height(ink: Grey) -> Grey:
