@@ -35,6 +35,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 class Cost(NamedTuple):
     cpu: float
     wall: float
+    output: str
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -46,6 +47,11 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
 
 def scans_in(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if path.suffix.lower() in SCAN_SUFFIXES)
+
+
+def all_scans(corpus: Path) -> list[Path]:
+    sets = sorted(path for path in (corpus / "pages").iterdir() if path.is_dir())
+    return [scan for folder in sets for scan in scans_in(folder)]
 
 
 def run(*command: object, stdin: str | None = None, **environment: str) -> str:
@@ -66,11 +72,11 @@ def cost_of(*command: object, **environment: str) -> Cost:
     adopt_orphans()
     ours = set(psutil.Process().children())
     before, started = _children_cpu(), time.monotonic()
-    run(*command, **environment)
+    output = run(*command, **environment)
     wall = time.monotonic() - started
     for orphan in set(psutil.Process().children()) - ours:
         orphan.wait()
-    return Cost(_children_cpu() - before, wall)
+    return Cost(_children_cpu() - before, wall, output)
 
 
 def adopt_orphans() -> None:

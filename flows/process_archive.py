@@ -13,8 +13,9 @@ from patrec_dask.stages.cluster import cluster
 from patrec_dask.stages.export import export
 from patrec_dask.stages.extract import extract
 from patrec_dask.stages.plan import plan
-from patrec_dask.stages.publish import Summary, publish
+from patrec_dask.stages.publish import Findings, Summary, publish
 from patrec_dask.stages.run import Job, Run, start_run
+from patrec_dask.stages.sort import sort
 from patrec_dask.stages.train import train
 
 Arguments = ParamSpec("Arguments")
@@ -50,4 +51,5 @@ def run_stages(run: Run) -> Summary:
     generation = stage(train)(run, clustering)
     outcomes = stage(classify)(run, pages.catalogue, generation, clustering.labels)
     without_pdf = stage(export)(run, pages.catalogue, generation)
-    return stage(publish)(run, pages, generation, outcomes, without_pdf)
+    sorting = stage(sort)(run, pages.catalogue, clustering.labels)
+    return stage(publish)(run, Findings(pages, generation, outcomes, without_pdf, sorting))

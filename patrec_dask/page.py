@@ -23,6 +23,9 @@ Table = NDArray[np.void]
 CERTAIN = 1000  # confidences are kept in thousandths
 DOUBTFUL_PAGE = 0.6  # the confidence below which a page is flagged
 PICTURE = 32  # pixels each way of a glyph's picture
+LIKENESS, LIKENESS_LEVELS = 448, 16  # the side and the greys of a page's small picture
+# The parts of a page's descriptor, and the length of each.
+DESCRIPTOR = {"texture": 54, "layout": 36, "measures": 14, "shapes": 96, "pairs": 251}
 BOX = ("x", "y", "width", "height")
 
 
@@ -72,6 +75,9 @@ class Box(NamedTuple):
     width: int
     height: int
 
+    def scaled(self, factor: float) -> "Box":
+        return Box(*(round(value * factor) for value in self))
+
 
 class Word(NamedTuple):
     text: str
@@ -109,6 +115,20 @@ class Scan:
 
     pixels: Grey
     dpi: tuple[float, float] | None = None  # across and down, as tagged: often false
+
+
+class Portrait(NamedTuple):
+    """A page as a whole, upright and level."""
+
+    descriptor: NDArray[np.float32]
+    likeness: Grey  # its ink, from the top left corner
+    frame: Floats  # in that, across and down: the writing's middle, its spread, the page's size
+    signature: Grey  # bits, most of which a second scan shares
+
+    @property
+    def ink(self) -> Grey:
+        """The likeness, without what fills it out to a square."""
+        return self.likeness[: int(self.frame[5]), : int(self.frame[4])]
 
 
 @dataclass

@@ -13,6 +13,7 @@ from unittest import mock
 
 import pytest
 from hypothesis import settings
+from PIL import ImageFont
 
 import patrec_dask.cli
 from benchmarks.harness import shared_prefect
@@ -39,6 +40,14 @@ def corpus():
     folder = ROOT.parent / "shared" / "corpus"
     require(folder.is_dir(), "the corpus of real scans is not beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def dejavu():
+    try:
+        ImageFont.truetype("DejaVuSerif-Bold.ttf")
+    except OSError:
+        require(False, "the DejaVu fonts are not installed")
 
 
 class Result(NamedTuple):

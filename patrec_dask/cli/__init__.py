@@ -8,7 +8,7 @@ import sys
 import typer
 
 from patrec_dask import __version__
-from patrec_dask.cli import evaluating, labels, models, pages, results, running, teaching
+from patrec_dask.cli import evaluating, finding, labels, models, pages, results, running, teaching
 from patrec_dask.errors import PatrecError
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ app = typer.Typer(
 )
 for panel, commands in {
     "Read": (running.run, pages.read, running.status, pages.inspect),
-    "Use the results": (results.search, results.glyphs, results.score),
+    "Use the results": (results.search, finding.find, running.sort, results.glyphs, results.score),
     "Teach": (
         teaching.label,
         running.apply,

@@ -16,7 +16,9 @@ def import_labels(
     out: Out,
     file: Annotated[
         Path,
-        typer.Argument(help="A CSV of cluster,label; a backup; or a folder of transcriptions."),
+        typer.Argument(
+            help="A CSV of cluster,label or of file,page,kind; a backup; or transcriptions."
+        ),
     ],
 ) -> None:
     """Add labels. The next `patrec run` learns from them."""
@@ -24,6 +26,7 @@ def import_labels(
     from patrec_dask.store.out import Out
     from patrec_dask.store.published import Published
     from patrec_dask.teaching import tables
+    from patrec_dask.teaching.kinds import kind_labels
     from patrec_dask.teaching.naming import Classroom
     from patrec_dask.teaching.transcriptions import transcription_labels
 
@@ -43,6 +46,9 @@ def import_labels(
     elif tables.is_backup(rows := tables.read_rows(file)):
         new = tables.restored_labels(rows, labels)
         added = count(len(new), "label")
+    elif not tables.names_clusters(rows):
+        new = kind_labels(rows, Published(out), labels)
+        added = count(len(new), "new kind name")
     else:
         new = tables.cluster_labels(rows, Classroom(Published(out).generation), labels)
         added = count(len(new), "new name")

@@ -4,19 +4,28 @@ import logging
 import os
 import pkgutil
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from patrec_dask.cli.options import SOME_FAILED, Classifier, Config, Out, Scheduler, count, names_in
+from patrec_dask.cli.options import (
+    SOME_FAILED,
+    Classifier,
+    Config,
+    Out,
+    PageGroups,
+    Scheduler,
+    count,
+    names_in,
+    show_list,
+)
 from patrec_dask.errors import PatrecError, RunStoppedError, StoreError
 
 if TYPE_CHECKING:
     from patrec_dask.stages.run import Job
 
-LISTED = 10  # files that a summary names
 _MORE = "More options"
 
 
@@ -38,6 +47,7 @@ def run(
     clusters: Annotated[
         int | None, typer.Option(metavar="K", help="Glyph clusters.", rich_help_panel=_MORE)
     ] = None,
+    page_groups: PageGroups = None,
     model: Annotated[
         Path | None,
         typer.Option(
@@ -73,6 +83,7 @@ def run(
         export=None if export is None else names_in(export),
         workers=workers,
         clusters=clusters,
+        page_groups=page_groups,
         scheduler=scheduler,
         include=include or None,
         exclude=exclude or None,
@@ -103,6 +114,15 @@ def apply(out: Out, scheduler: Scheduler = None) -> None:
     )
 
 
+def sort(out: Out, page_groups: PageGroups = None, scheduler: Scheduler = None) -> None:
+    """Group the pages, name their kinds and mark duplicates again. `run` does this too."""
+    from patrec_dask.stages.run import Job
+    from patrec_dask.store.out import Out
+
+    job = Job.of_last_run(Out.existing(out))
+    run_flow(job, "sort_pages.sort_pages", job.out.location, page_groups, scheduler)
+
+
 def status(out: Out) -> None:
     """Say what is done, stale or failed, and why."""
     from patrec_dask.stages.run import Job
@@ -125,7 +145,7 @@ def status(out: Out) -> None:
     except StoreError:
         typer.echo("Results: a run is under way")
     failures = results.note("failures").get("pages", [])
-    _show_list(
+    show_list(
         f"Failed: {count(len(failures), 'page')}",
         (f"{f[0]}, page {f[1]}: {f[2]}" for f in failures),
         100,
@@ -170,9 +190,9 @@ def _show_summary(summary: Mapping[str, Any], job: "Job") -> None:
     )
     failures = job.out.note("failures").get("pages", [])
     if failures:
-        _show_list("Failed:", (f"{f[0]}, page {f[1]}: {f[2]}" for f in failures))
+        show_list("Failed:", (f"{f[0]}, page {f[1]}: {f[2]}" for f in failures))
     if summary["without_pdf"]:
-        _show_list(
+        show_list(
             "No PDF could be made of:", (f"{f}: {why}" for f, why in summary["without_pdf"].items())
         )
     if unknown := summary["flagged"].get("unknown_script"):
@@ -180,6 +200,10 @@ def _show_summary(summary: Mapping[str, Any], job: "Job") -> None:
             f"The reader does not know the script of {count(unknown, 'page')}. "
             f"Teach it: patrec label {shlex.quote(out)}"
         )
+    if summary["duplicates"]:
+        typer.echo(f"Scanned before: {count(summary['duplicates'], 'page')}, marked in pages.csv.")
+    if summary["kinds"]:
+        typer.echo(f"Kinds: {', '.join(f'{n:,} {kind}' for kind, n in summary['kinds'].items())}.")
     if summary["remark"]:
         typer.echo(summary["remark"])
     typer.echo(f"Results: {', '.join(f'{out}/{form}/' for form in summary['formats'])}")
@@ -191,17 +215,6 @@ def _show_what_is_due(job: "Job") -> None:
 
     due = outlook(job)
     for title, files in due.items():
-        _show_list(title, files)
+        show_list(title, files)
     if not due:
         typer.echo("Nothing is stale: a run would have nothing to do.")
-
-
-def _show_list(title: str, lines: Iterable[str], most: int = LISTED) -> None:
-    from patrec_dask.archive.locations import printable
-
-    typer.echo(title)
-    everything = list(lines)
-    for line in everything[:most]:
-        typer.echo(f"  {printable(line)}")
-    if len(everything) > most:
-        typer.echo(f"  and {len(everything) - most:,} more")

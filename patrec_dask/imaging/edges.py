@@ -20,6 +20,13 @@ def _compass(*ring: float) -> Floats:
 KIRSCH = _compass(5, 5, 5, -3, -3, -3, -3, -3)
 ROBINSON = _compass(1, 2, 1, 0, -1, -2, -1, 0)
 SOBEL = ROBINSON[[2, 4]]  # rightwards, downwards
+_R = 2**0.5
+FREI_CHEN = np.array(  # the four of their nine masks that span edges
+    [
+        *_compass(1, _R, 1, 0, -1, -_R, -1, 0)[[0, 6]],
+        *_compass(0, -1, _R, -1, 0, 1, -_R, 1)[[0, 6]],
+    ]
+) / (2 * _R)
 ROBERTS = np.array([[[0, 0, 0], [0, -1, 0], [0, 0, 1]], [[0, 0, 0], [0, 0, -1], [0, 1, 0]]], float)
 
 

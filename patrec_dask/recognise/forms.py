@@ -180,15 +180,18 @@ def read_form(
     """A page with nothing hand-printed in a box or on a rule is read as any other."""
     sheet = _level_sheet(scan, settings)
     form = _Form(sheet, handprint, settings, reader)
+    fields = form.entries.fields
     for degrees in (180, 90, 270):
-        if form.confidence < PLAINLY_WRITTEN and form.is_one:
+        is_plain = form.is_one and form.confidence >= PLAINLY_WRITTEN
+        if len(fields.boxes) + len(fields.rules) >= 3 and not is_plain:
             other = _Form(sheet.turned(degrees), handprint, settings, reader)
-            form = other if other.confidence > form.confidence + 0.05 else form
+            if other.is_one and other.confidence > (form.confidence + 0.05 if form.is_one else 0.9):
+                form = other
     if not form.is_one:
         return recognise(scan, settings, reader)
     runs = [*form.labels(), *form.printed_entries, *form.written]
     if not runs:
-        return Recognised.of_own_text(Page(*scan.pixels.shape[1::-1]))
+        return replace(Recognised.of_own_text(Page(*scan.pixels.shape[1::-1])), sheet=form.sheet)
     return _recorded(_rows(runs), form.sheet, scan)
 
 
@@ -276,7 +279,9 @@ def _recorded(rows: list[list[_Run]], sheet: Sheet, scan: Scan) -> Recognised:
     page = Page(width, height, region, lines, glyphs)
     page.finding = Finding.DOUBTFUL if (page.confidence or 0) < DOUBTFUL_PAGE else Finding.NONE
     pictures, embeddings = (np.concatenate([run[column] for run in runs]) for column in (1, 2))
-    return replace(Recognised.of_own_text(page), pictures=pictures, embeddings=embeddings)
+    return replace(
+        Recognised.of_own_text(page), pictures=pictures, embeddings=embeddings, sheet=sheet
+    )
 
 
 def _are_apart(before: _Run, after: _Run) -> bool:

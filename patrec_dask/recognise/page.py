@@ -1,6 +1,6 @@
 """The way of one page: clean, lay out, read, cut, and put in reading order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from skimage.transform import AffineTransform
@@ -45,6 +45,7 @@ class Recognised:
     embeddings: Grey
     spans: Integers  # (glyphs, 3): its band, and its first and last column in `strip`
     strip: Grey
+    sheet: Sheet | None = None  # none, for a page that is born digital
 
     @classmethod
     def of_own_text(cls, page: Page) -> "Recognised":
@@ -62,7 +63,7 @@ class Recognised:
 
 def recognise(scan: Scan, settings: Recognition, reader: Reader | None = None) -> Recognised:
     sheet, reading = read_scan(scan, settings, reader or load_reader(settings.reader))
-    return record(scan, sheet, reading, settings)
+    return replace(record(scan, sheet, reading, settings), sheet=sheet)
 
 
 def record(scan: Scan, sheet: Sheet, reading: Reading | None, settings: Recognition) -> Recognised:

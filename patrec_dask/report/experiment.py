@@ -33,19 +33,12 @@ def experiment_text(found: Evaluation) -> str:
     for result in found.results:
         if len(found.results) == 1:
             parts.append(_details(result))
-        if result.rules:
-            more = [f"... and {len(result.rules) - RULES_PRINTED:,} more; see --report"] * (
-                len(result.rules) > RULES_PRINTED
-            )
+        if len(result.rules) > RULES_PRINTED:
             parts.append(
-                "\n".join(
-                    [
-                        f"Rules of {result.title}:",
-                        *map(printable, result.rules[:RULES_PRINTED]),
-                        *more,
-                    ]
-                )
+                f"The {len(result.rules):,} rules of {result.title} are in --report and --json."
             )
+        elif result.rules:
+            parts.append("\n".join([f"Rules of {result.title}:", *map(printable, result.rules)]))
     return "\n\n".join(parts)
 
 
@@ -74,7 +67,7 @@ def tables(found: Evaluation) -> dict[str, list[Row]]:
             }
             for result in found.results
         ],
-        "The best against each other": [
+        "Is the best really better?": [
             {
                 "The best against": test.other,
                 "Points ahead": f"{100 * test.difference:.2f}",

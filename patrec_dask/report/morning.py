@@ -13,9 +13,11 @@ from patrec_dask.page import PICTURE, Page
 from patrec_dask.report.dendrogram import lay_out
 from patrec_dask.report.pictures import glyph_sheet
 from patrec_dask.report.rendering import render
-from patrec_dask.store.catalogue import Failure
+from patrec_dask.report.sorted_pages import contact_sheets, rescanned_pairs
+from patrec_dask.store.catalogue import Failure, Shelved
 from patrec_dask.store.generations import Generation
 from patrec_dask.store.pictures import unpack
+from patrec_dask.store.sortings import Sorting
 from patrec_dask.store.verdicts import Outcome
 
 GLYPHS_SHOWN = 7  # of each cluster
@@ -37,6 +39,8 @@ def morning_report(
     worst: Sequence[WorstPage],
     rated: Sequence[Outcome],
     generation: Generation,
+    sorting: Sorting | None,
+    pages: Sequence[Shelved],
 ) -> str:
     model, confidences = generation.model, [page.confidence or 0 for page in rated]
     return render(
@@ -51,16 +55,18 @@ def morning_report(
         expected_right=np.average(confidences, weights=[page.words for page in rated])
         if rated
         else None,
+        groups=contact_sheets(sorting, pages) if sorting else [],
+        rescans=rescanned_pairs(sorting, pages) if sorting else [],
         scores=generation.scores,
         model=model,
         tree=model and lay_out(model.atlas),
-        sheets=model and _contact_sheets(model),
+        sheets=model and _glyph_sheets(model),
         a_sheet=CLUSTERS_A_SHEET,
         shown=GLYPHS_SHOWN,
     )
 
 
-def _contact_sheets(model: Model) -> list[bytes]:
+def _glyph_sheets(model: Model) -> list[bytes]:
     """A row for each cluster, from its most typical glyph to its most outlying."""
     atlas = model.atlas
     glyphs = np.zeros((len(atlas), GLYPHS_SHOWN, PICTURE, PICTURE), np.uint8)

@@ -6,6 +6,7 @@ from patrec_dask.settings.learning import Learning, Nearness, Preparation
 from patrec_dask.settings.loading import from_flags, load_settings
 from patrec_dask.settings.recognition import Cleaning, Family, Layout, Normalisation, Recognition
 from patrec_dask.settings.run import Format, Settings
+from patrec_dask.settings.search import Search
 
 __all__ = [
     "Cleaning",
@@ -18,6 +19,7 @@ __all__ = [
     "Normalisation",
     "Preparation",
     "Recognition",
+    "Search",
     "Settings",
     "fingerprint",
     "from_flags",

@@ -11,7 +11,7 @@ from patrec_dask.settings.recognition import Family, Normalisation
 
 class Experiment(Preparation, Nearness):
     features: tuple[tuple[Family, ...], ...] = ()
-    """Lists of families to compare. Left empty: sobel, or a table's own columns."""
+    """Lists of families to compare. Left empty: the best known, or a table's own columns."""
     classifiers: tuple[Classifier, ...] = Field(default=("svm",), min_length=1)
     """The classifiers to compare."""
     size: Literal["auto", "none", "box", "stretch", "moments"] = "auto"

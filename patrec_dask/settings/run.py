@@ -16,6 +16,8 @@ class Settings(Choices):
     """The formats to write."""
     clusters: int | None = Field(default=None, ge=1, le=4096)
     """The number of glyph clusters. Left empty: as last asked, or by the archive's size."""
+    page_groups: int | None = Field(default=None, ge=1, le=500)
+    """The number of groups of like pages. Left empty: as last asked, or by the archive's size."""
     workers: int | None = Field(default=None, ge=1, le=1024)
     """Processes on this machine. Left empty, one for each core."""
     scheduler: str | None = None

@@ -86,6 +86,8 @@ class PageReader(NamedTuple):
 
 
 def read_stored_page(archive: Archive, task: PageToRead, reading: PageReader) -> StoredPage:
+    from patrec_dask.recognise.portrait import portray
+
     file, source = task.file, OpenFile.of(archive, task.file)
     checksum = source.checksum
     read = reading(source, task.number)
@@ -95,13 +97,13 @@ def read_stored_page(archive: Archive, task: PageToRead, reading: PageReader) ->
         *(page.width, page.height, page.finding.name),
         *(len(page.regions), len(page.lines), len(page.glyphs)),
     )
-    return StoredPage(entry, page, pack(read.pictures), read.embeddings)
+    return StoredPage(entry, page, pack(read.pictures), read.embeddings, portray(read))
 
 
 def write_pdf(archive: Archive, document: Document, out: Folder) -> None:
     from patrec_dask.export.pdf.searchable import write_searchable_pdf
 
-    source = _unchanged(archive, document.shelved[0].entry)
+    source = unchanged(archive, document.shelved[0].entry)
     with out.writing(file_name("pdf", document.file)) as target:
         write_searchable_pdf(document, source.document, source.stream, target)
 
@@ -110,10 +112,10 @@ def draw_page(archive: Archive, entry: PageEntry, longest_side: int) -> bytes:
     """A page as a JPEG for people to look at."""
     from patrec_dask.report.pictures import as_jpeg
 
-    return as_jpeg(draw(_unchanged(archive, entry).document, entry.number).pixels, longest_side)
+    return as_jpeg(draw(unchanged(archive, entry).document, entry.number).pixels, longest_side)
 
 
-def _unchanged(archive: Archive, entry: PageEntry) -> OpenFile:
+def unchanged(archive: Archive, entry: PageEntry) -> OpenFile:
     source = OpenFile.of(archive, entry.source)
     if source.checksum != entry.checksum:
         OpenFile.close()
@@ -125,7 +127,7 @@ def cut_lines(
     archive: Archive, final: FinalPage, first_row: int, is_trusted: Mask, reading: PageReader
 ) -> list[CutLine]:
     """Read a page again for its line images, and give them the page's final text."""
-    read = reading(_unchanged(archive, final.entry), final.entry.number)
+    read = reading(unchanged(archive, final.entry), final.entry.number)
     if len(read.spans) != len(final.rows):
         raise UnreadableError("no longer reads as it did; run again")
     if not read.strip.size:  # a form, whose entries were not read as lines

@@ -6,14 +6,16 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from patrec_dask import __version__
 from patrec_dask.archive.listing import OUT_MARK, Archive
 from patrec_dask.archive.locations import natural_key, printable
 from patrec_dask.errors import UnreadableError
 from patrec_dask.export.tables import as_cell, write_table
-from patrec_dask.page import Finding, Status
+from patrec_dask.page import CERTAIN, Finding, Status
 from patrec_dask.report.morning import WorstPage, morning_report
 from patrec_dask.report.pictures import as_jpeg, facsimile
 from patrec_dask.search.index import update_index
@@ -25,9 +27,11 @@ from patrec_dask.stages.runtime.dispatch import each_result
 from patrec_dask.stages.runtime.isolation import isolated
 from patrec_dask.store.catalogue import Shelved
 from patrec_dask.store.generations import Generation, generation_numbers
-from patrec_dask.store.out import Out
+from patrec_dask.store.groups import MARKER, remove_group
+from patrec_dask.store.out import SORTINGS, Out
 from patrec_dask.store.pictures import unpack
-from patrec_dask.store.verdicts import Results, verdict_path
+from patrec_dask.store.sortings import NONE, Sorting
+from patrec_dask.store.verdicts import Outcome, Results, verdict_path
 
 PAGE_COLUMNS = (
     "file",
@@ -39,6 +43,8 @@ PAGE_COLUMNS = (
     "glyphs",
     "group",
     "duplicate_of",
+    "kind",
+    "kind_confidence",
 )
 WORST_PAGES = 6
 PREVIEWS = f"{OUT_MARK}/previews"
@@ -47,17 +53,26 @@ PREVIEW_SIDE = 1100
 Summary = dict[str, Any]
 
 
-def publish(
-    run: Run,
-    extraction: Extraction,
-    generation: Generation,
-    outcomes: Outcomes,
-    without_pdf: dict[str, str],
-) -> Summary:
+class Findings(NamedTuple):
+    """What the stages before have come to."""
+
+    extraction: Extraction
+    generation: Generation
+    outcomes: Outcomes
+    without_pdf: dict[str, str]
+    sorting: Sorting | None
+
+    @property
+    def pages(self) -> list[Outcome]:
+        return [outcome for own in self.outcomes.values() for outcome in own]
+
+
+def publish(run: Run, findings: Findings) -> Summary:
+    extraction, generation, outcomes, _, sorting = findings
     out, catalogue = run.out, extraction.catalogue
     with run.stage("publish"):
         table = io.StringIO()
-        write_table(table, PAGE_COLUMNS, _page_rows(extraction, outcomes))
+        write_table(table, PAGE_COLUMNS, _page_rows(findings))
         out.update("pages.csv", table.getvalue().encode())
         out.keep_note(
             "published",
@@ -65,52 +80,59 @@ def publish(
                 "generation": generation.number,
                 "identity": generation.identity,
                 "shards": sorted(catalogue.shards),
+                "sorting": sorting and sorting.name,
             },
         )
         for older in generation_numbers(out)[:-1]:
             out.remove_tree(verdict_path(older))
+        for name in set(out.children(SORTINGS)) - {MARKER, sorting and sorting.name}:
+            remove_group(out, f"{SORTINGS}/{name}")
         if out.is_local:
             update_index(out)
         worst = _worst_pages(run, extraction, generation, outcomes)
 
-    summary = _summarise(run, extraction, generation, outcomes, without_pdf)
-    rated = [page for own in outcomes.values() for page in own if page.words]
+    summary = _summarise(run, findings)
+    rated = [page for page in findings.pages if page.words]
     out.write(
         "report.html",
-        morning_report(summary, extraction.failures, worst, rated, generation).encode(),
+        morning_report(
+            summary, extraction.failures, worst, rated, generation, sorting, catalogue.pages
+        ).encode(),
     )
     out.write("summary.json", json.dumps(summary, indent=2, ensure_ascii=False).encode())
     return summary
 
 
-def _page_rows(extraction: Extraction, outcomes: Outcomes) -> Iterator[tuple[object, ...]]:
-    def of_stored(page: Shelved) -> tuple[Any, ...]:
-        status, finding, confidence, words = outcomes[page.shard][page.place]
-        return *page.entry.key, status, Finding[finding], confidence, words, page.entry.glyphs
+def _page_rows(findings: Findings) -> Iterator[tuple[object, ...]]:
+    extraction, sorting = findings.extraction, findings.sorting
+    pages, kinds = extraction.catalogue.pages, [*map(as_cell, sorting.kinds if sorting else ()), ""]
+
+    def of_stored(page: Shelved, row: np.void) -> tuple[Any, ...]:
+        status, finding, confidence, words = findings.outcomes[page.shard][page.place]
+        group, _, kind, surety, original = row.item()
+        repeated = as_cell(pages[original].entry.name) if original != NONE else None
+        read = *page.entry.key, status, Finding[finding], confidence, words, page.entry.glyphs
+        return *read, group + 1, repeated, kinds[kind], surety / CERTAIN if kind != NONE else None
 
     def place(row: tuple[Any, ...]) -> tuple[str, int]:
         return natural_key(row[0]), row[1]
 
     failed = (
-        (f.file, f.number, Status.FAILED, as_cell(f.reason), None, 0, 0)
+        (f.file, f.number, Status.FAILED, as_cell(f.reason), None, 0, 0, None, None, None, None)
         for f in extraction.failures
     )
     for file, *rest in heapq.merge(
-        map(of_stored, extraction.catalogue.pages), sorted(failed, key=place), key=place
+        map(of_stored, pages, sorting.pages if sorting else ()),
+        sorted(failed, key=place),
+        key=place,
     ):
-        yield as_cell(file), *rest, None, None
+        yield as_cell(file), *rest
 
 
-def _summarise(
-    run: Run,
-    extraction: Extraction,
-    generation: Generation,
-    outcomes: Outcomes,
-    without_pdf: dict[str, str],
-) -> Summary:
-    pages = [outcome for own in outcomes.values() for outcome in own]
+def _summarise(run: Run, findings: Findings) -> Summary:
+    (extraction, generation, _, without_pdf, sorting), pages = findings, findings.pages
     read, failed = sum(page.is_read for page in pages), len(extraction.failures)
-    findings = Counter(page.finding.lower() for page in pages if Finding[page.finding])
+    flags = Counter(page.finding.lower() for page in pages if Finding[page.finding])
     return {
         "version": __version__,
         "archive": printable(run.archive.name),
@@ -122,7 +144,7 @@ def _summarise(
             "failed": failed,
             "reused": extraction.reused,
         },
-        "flagged": dict(sorted(findings.items())),
+        "flagged": dict(sorted(flags.items())),
         "passed_over": {
             printable(kind): count for kind, count in sorted(extraction.passed_over.items())
         },
@@ -138,6 +160,7 @@ def _summarise(
             "held_out_pages": generation.scores.pages,
             "held_out_glyphs": generation.scores.glyphs,
         },
+        **(sorting.counts() if sorting else {"page_groups": 0, "duplicates": 0, "kinds": {}}),
         "remark": generation.remark,
         "formats": [*dict.fromkeys(run.settings.export)],
         "seconds": {stage: round(seconds, 2) for stage, seconds in run.seconds.items()},

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 # Raise this when a change to the code should make archives be read again.
-RECOGNITION_VERSION = 1
+RECOGNITION_VERSION = 2
 
 log = logging.getLogger(__name__)
 

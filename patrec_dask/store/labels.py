@@ -27,7 +27,7 @@ NOISE = "<noise>"  # how users write the empty text
 SAME_GLYPH = 0.55  # the overlap, as intersection over union, at which two boxes are one glyph
 
 Author = Literal["person", "transcription"]
-Kind = Literal["cluster", "glyph", "line", "undo"]
+Kind = Literal["cluster", "glyph", "line", "page", "group", "undo"]
 
 
 class Place(NamedTuple):
@@ -45,7 +45,7 @@ class Label:
     text: str  # empty for noise; for an undoing, the id of the label undone
     places: Sequence[Place] = ()
     by: Author = "person"
-    atlas: str = ""  # with `cluster`: what a person had before them when naming a whole cluster
+    atlas: str = ""  # with `cluster`: what a person had before them when naming a cluster or group
     cluster: int = -1
     time: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="microseconds"))
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
@@ -67,7 +67,9 @@ class Labels:
             {label.id: label for label in history}.values(), key=lambda x: (x.time, x.id)
         )
         undone = {label.text for label in self.history if label.kind == "undo"}
-        self.in_force = [x for x in self.history if x.kind != "undo" and x.id not in undone]
+        self.standing = [x for x in self.history if x.kind != "undo" and x.id not in undone]
+        self.of_pages = [x for x in self.standing if x.kind in ("page", "group")]  # their kinds
+        self.in_force = [x for x in self.standing if x.kind not in ("page", "group")]  # the text's
 
     @classmethod
     def load(cls, out: Folder) -> "Labels":

@@ -14,6 +14,7 @@ from patrec_dask.store.shards import SHARDS
 FORMAT_VERSION = 1
 STORE = "store.zarr"
 GENERATIONS = f"{STORE}/generations"
+SORTINGS = f"{STORE}/sortings"
 LABELS = "labels"
 MODELS = "models"
 _HARMLESS = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", LABELS}

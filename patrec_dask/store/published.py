@@ -15,6 +15,7 @@ from patrec_dask.store.generations import Generation, read_generation
 from patrec_dask.store.out import Out
 from patrec_dask.store.pictures import unpack
 from patrec_dask.store.shards import OpenShard
+from patrec_dask.store.sortings import Sorting, read_sorting
 from patrec_dask.store.verdicts import FinalPage, JudgedShard, Results
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Published:
         self.number: int = note["generation"]
         self.identity: str = note["identity"]
         self.shard_names: list[str] = note["shards"]
+        self._sorting: str | None = note.get("sorting")
         self.results = Results(self.out, self.number)
 
     @cached_property
@@ -46,6 +48,12 @@ class Published:
     @cached_property
     def generation(self) -> Generation:
         return read_generation(self.out, self.number)
+
+    @cached_property
+    def sorting(self) -> Sorting:
+        if not self._sorting:
+            raise StoreError(f"{self.out.name} has no page that was read; see `patrec status`.")
+        return read_sorting(self.out, self._sorting)
 
     def pages(self) -> Iterator[FinalPage]:
         """In the order of the archive."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
 from sys import intern
 from typing import NamedTuple
@@ -10,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from patrec_dask.archive.listing import SourceFile
-from patrec_dask.page import Finding, Grey, Page, Table
+from patrec_dask.page import Finding, Grey, Page, Portrait, Table
 from patrec_dask.settings import fingerprint
 from patrec_dask.store.folder import Folder
-from patrec_dask.store.groups import Group, open_group, write_group
+from patrec_dask.store.groups import Array, Group, open_group, write_group
 
 SHARDS = "store.zarr/shards"
 _TABLES = ("regions", "lines", "glyphs")
+_PORTRAITS = ("descriptors", "likenesses", "frames", "signatures")  # a row a page
 
 
 class PageEntry(NamedTuple):
@@ -44,6 +44,11 @@ class PageEntry(NamedTuple):
         return self.file, self.number
 
     @property
+    def name(self) -> str:
+        """Its file, and its number if the file has several."""
+        return self.file if self.page_count == 1 else f"{self.file}#{self.number}"
+
+    @property
     def shapes(self) -> int:
         """How many of its glyphs were cut from a scan."""
         return 0 if self.finding == Finding.BORN_DIGITAL.name else self.glyphs
@@ -58,6 +63,7 @@ class StoredPage(NamedTuple):
     page: Page
     pictures: Grey  # packed
     embedding: Grey
+    portrait: Portrait
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +94,13 @@ def write_shard(
     arrays = {table: np.concatenate([getattr(p.page, table) for p in pages]) for table in _TABLES}
     arrays["pictures"] = np.concatenate([page.pictures for page in pages])
     arrays["features"] = np.hstack([*features.values()])
+    arrays.update(
+        zip(
+            _PORTRAITS,
+            map(np.array, zip(*(page.portrait for page in pages), strict=True)),
+            strict=True,
+        )
+    )
     families = {family: values.shape[1] for family, values in features.items()}
     facts = {"recipe": recipe, "families": families, "pages": [e._asdict() for e in entries]}
     write_group(folder, f"{SHARDS}/{name}", arrays, facts)
@@ -102,22 +115,24 @@ class OpenShard:
         self.shard = Shard.of(name, self._group)
         self.entries = self.shard.pages
         self._starts = {t: [0, *accumulate(getattr(e, t) for e in self.entries)] for t in _TABLES}
+        self._arrays: dict[str, Array] = {}
 
-    @cached_property
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._arrays:
+            self._arrays[name] = self._group[name]
+        return self._arrays[name]
+
+    @property
     def glyphs(self) -> Table:
-        return self._group["glyphs"]
+        return self["glyphs"]
 
-    @cached_property
+    @property
     def pictures(self) -> Grey:
-        return self._group["pictures"]
+        return self["pictures"]
 
-    @cached_property
+    @property
     def features(self) -> Grey:
-        return self._group["features"]
-
-    @cached_property
-    def _outlines(self) -> tuple[Table, Table]:
-        return self._group["regions"], self._group["lines"]
+        return self["features"]
 
     def columns(self, families: Iterable[str]) -> Grey:
         """The features of some of the families."""
@@ -133,12 +148,23 @@ class OpenShard:
         return slice(*self._starts[table][index : index + 2])
 
     def page(self, index: int) -> Page:
-        entry, (regions, lines) = self.entries[index], self._outlines
-        tables = regions[self.rows(index, "regions")], lines[self.rows(index, "lines")]
-        glyphs = self.glyphs[self.rows(index)]
-        return Page(entry.width, entry.height, *tables, glyphs, Finding[entry.finding])
+        entry, tables = (
+            self.entries[index],
+            (self[name][self.rows(index, name)] for name in _TABLES),
+        )
+        regions, lines, glyphs = tables
+        return Page(entry.width, entry.height, regions, lines, glyphs, Finding[entry.finding])
+
+    def portrait(self, index: int) -> Portrait:
+        return Portrait(*(self[name][index] for name in _PORTRAITS))
 
     def stored_page(self, index: int) -> StoredPage:
         rows = self.rows(index)
         embedding = self.features[rows, : self.shard.families["embedding"]]
-        return StoredPage(self.entries[index], self.page(index), self.pictures[rows], embedding)
+        return StoredPage(
+            self.entries[index],
+            self.page(index),
+            self.pictures[rows],
+            embedding,
+            self.portrait(index),
+        )

@@ -17,7 +17,11 @@ from patrec_dask.teaching.naming import Classroom
 
 BACKUP_COLUMNS = ("cluster", "label", "kind", "by", "time", "id", "atlas", *Place._fields)
 LARGEST = 2**30  # bytes
-LONGEST_NAME = 16
+LONGEST_NAME, LONGEST_KIND = 16, 60
+_HEADERS = [
+    {"cluster", "label"},
+    *({what, name} for what in ("file", "group") for name in ("kind", "label")),
+]
 _SPREADSHEET_ERROR = re.compile(r"#(NAME\?|ERROR!|VALUE!|REF!|N/A|DIV/0!)|Err:\d+")
 
 
@@ -39,13 +43,19 @@ def read_rows(path: Path) -> list[Row]:
     for start, line in enumerate(lines[:100]):
         for separator in ",;\t|":
             header = [cell.strip(' "\u00a0').casefold() for cell in line.split(separator)]
-            if {"cluster", "label"} <= set(header):
+            if any(needed <= set(header) for needed in _HEADERS):
                 return list(_rows(path, lines, start + 1, header, separator))
-    raise UsageError(f"{path} has no header with the columns cluster and label; add one.")
+    raise UsageError(
+        f"{path} has no header with cluster and label, or with file or group and kind; add one."
+    )
 
 
 def is_backup(rows: list[Row]) -> bool:
     return bool(rows) and set(BACKUP_COLUMNS) <= rows[0].cells.keys()
+
+
+def names_clusters(rows: list[Row]) -> bool:
+    return not rows or rows[0].cells.keys() >= _HEADERS[0]
 
 
 def cluster_labels(rows: list[Row], classroom: Classroom, labels: Labels) -> list[Label]:
@@ -54,7 +64,7 @@ def cluster_labels(rows: list[Row], classroom: Classroom, labels: Labels) -> lis
     for where, cells in rows:
         if not cells["label"] or cells["cluster"] == "-1":  # born-digital text has no cluster
             continue
-        cluster = _as_number(cells["cluster"])
+        cluster = as_number(cells["cluster"])
         if not 0 <= cluster < len(classroom.atlas):
             raise UsageError(
                 f"{where}: there is no cluster {cells['cluster']!r}; they run from 0 to "
@@ -69,19 +79,18 @@ def cluster_labels(rows: list[Row], classroom: Classroom, labels: Labels) -> lis
     return [classroom.name_cluster(c, text) for c, text in given.items() if said.get(c) != text]
 
 
-def as_name(typed: str, where: str) -> str:
+def as_name(typed: str, where: str, longest: int = LONGEST_NAME) -> str:
     text = unicodedata.normalize("NFC", typed.strip())
     if _SPREADSHEET_ERROR.fullmatch(text):
         raise UsageError(
             f"{where}: {text} is a spreadsheet's error; format the column as text "
             "and type it again."
         )
-    if len(text) > LONGEST_NAME or any(
+    if len(text) > longest or any(
         unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in text
     ):
         raise UsageError(
-            f"{where}: {text[:30]!r} is no name for one glyph; "
-            f"give up to {LONGEST_NAME} characters on one line."
+            f"{where}: {text[:30]!r} is no name; give up to {longest} characters on one line."
         )
     return "" if text.casefold() == NOISE else text
 
@@ -107,7 +116,7 @@ def backup_rows(labels: Labels) -> Iterator[tuple[object, ...]]:
 def restored_labels(rows: list[Row], labels: Labels) -> list[Label]:
     """Those of a backup that are not there yet. One whose text was edited is a new label."""
     present = {label.id: label for label in labels.history}
-    said = {(label.text, *label.places) for label in labels.in_force}
+    said = {(label.text, *label.places) for label in labels.standing}
     restored = []
     for _, group in groupby(
         sorted(rows, key=lambda row: row.cells["id"]),
@@ -123,7 +132,7 @@ def restored_labels(rows: list[Row], labels: Labels) -> list[Label]:
     return restored
 
 
-def _as_number(cell: str) -> int:
+def as_number(cell: str) -> int:
     """As a spreadsheet may write it: 12, 12.0, 12,00, 1,024 or 1.2E+01. Anything else is -1."""
     if re.fullmatch(r"\d[,.' ]\d{3}", cell):
         return int(cell[0] + cell[2:])
@@ -155,7 +164,7 @@ def _from_backup(rows: list[Row]) -> Label:
         text = (
             cells["label"].replace(NOISE, "")
             if kind in ("line", "undo")
-            else as_name(cells["label"], where)
+            else as_name(cells["label"], where, LONGEST_KIND)
         )
         return Label(
             kind, text, places, by, cells["atlas"], int(cells["cluster"] or -1), time, cells["id"]

@@ -32,13 +32,13 @@ def pages_api(desk: Desk) -> APIRouter:
         edition = desk.edition
         if not query.strip():
             return [
-                _named(page) | {"confidence": rate} for rate, page in edition.worst_first[:LISTED]
+                named(page) | {"confidence": rate} for rate, page in edition.worst_first[:LISTED]
             ]
         by_name = {
             (printable(p.entry.file), p.entry.number): p for p in edition.published.catalogue.pages
         }
         return [
-            _named(by_name[hit[:2]]) | {"snippet": hit[2:]}
+            named(by_name[hit[:2]]) | {"snippet": hit[2:]}
             for hit in search(desk.out, query, LISTED)[1]
         ]
 
@@ -62,7 +62,7 @@ def pages_api(desk: Desk) -> APIRouter:
             }
             for n, line in enumerate(page.text_lines)
         ]
-        return _named(shelved) | {"width": page.width, "height": page.height, "lines": lines}
+        return named(shelved) | {"width": page.width, "height": page.height, "lines": lines}
 
     @api.get("/{checksum}/{number}/scan.jpg")
     def scan(checksum: str, number: int) -> Response:
@@ -84,7 +84,7 @@ def pages_api(desk: Desk) -> APIRouter:
     return api
 
 
-def _named(page: Shelved) -> dict[str, object]:
+def named(page: Shelved) -> dict[str, object]:
     entry = page.entry
     return {
         "file": printable(entry.file),

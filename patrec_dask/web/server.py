@@ -13,6 +13,7 @@ from patrec_dask import report
 from patrec_dask.errors import PatrecError, UsageError
 from patrec_dask.web.desk import Desk
 from patrec_dask.web.guard import LOOPBACK, Guard
+from patrec_dask.web.kinds import kinds_api
 from patrec_dask.web.pages import pages_api
 from patrec_dask.web.shapes import shapes_api
 
@@ -23,6 +24,7 @@ def application(out: str, password: str | None = None) -> FastAPI:
     app.middleware("http")(Guard(password))
     app.include_router(shapes_api(desk))
     app.include_router(pages_api(desk))
+    app.include_router(kinds_api(desk))
     app.get("/api/run")(desk.run_state)
     app.post("/api/run")(desk.start_run)
 

@@ -147,7 +147,7 @@ def shapes_api(desk: Desk) -> APIRouter:
 
     @api.post("/undo")
     def undo(undoing: Undoing) -> None:
-        known = {label.id for label in desk.labels.in_force}
+        known = {label.id for label in desk.labels.standing}
         add_labels(desk.out, [Label("undo", name) for name in undoing.ids if name in known])
 
     return api

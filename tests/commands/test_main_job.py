@@ -45,6 +45,7 @@ def test_it_is_a_prefect_flow_with_a_task_for_each_stage(sample):
         "train",
         "classify",
         "export",
+        "sort",
         "publish",
     ]
 

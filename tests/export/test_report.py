@@ -4,7 +4,9 @@ def test_the_report_opens_offline_with_every_picture(browser, sample):
     page.goto((sample.out / "report.html").as_uri())
     assert page.inner_text("h1") == "7 pages read, none failed"
     assert page.locator(".atlas .card").count() == sample.summary["clusters"]
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 6
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * (
+        6 + 7
+    )
     assert [url for url in requests if not url.startswith(("data:", "file:"))] == []
 
 

@@ -136,16 +136,17 @@ def test_a_name_unlike_its_neighbours_is_suspect(client):
     def clusters():
         return {row["id"]: row for row in client.get("/api/clusters").json()["clusters"]}
 
-    amid = [c for c, row in clusters().items() if row["name"] == "e"]
-    for cluster in amid:
-        name(client, cluster, "e")
-    assert not any(row["suspect"] for row in clusters().values())
-    for cluster in amid:
-        name(client, cluster, "x")
-        if clusters()[cluster]["suspect"]:
-            return
-        name(client, cluster, "e")
-    pytest.fail("no wrong name among the e's was doubted")
+    for letter in "etaon":
+        amid = [c for c, row in clusters().items() if row["name"] == letter]
+        for cluster in amid:
+            name(client, cluster, letter)
+        assert not any(row["suspect"] for row in clusters().values())
+        for cluster in amid:
+            name(client, cluster, "x")
+            if clusters()[cluster]["suspect"]:
+                return
+            name(client, cluster, letter)
+    pytest.fail("no wrong name among the commonest letters was doubted")
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,14 @@ from patrec_dask.stages.runtime.rows import Rows
 from patrec_dask.workbench.results import Evaluation
 from patrec_dask.workbench.sets.labelled import LabelledSet
 
-TRYING_ROWS = 2000  # on which ways of normalising are tried
+TRYING_ROWS = 2000  # on which views are tried
+USUAL, FOR_TURNED_SHAPES = ("sobel",), ("sobel", "zernike-magnitude")
 Families = tuple[str, ...]
+
+
+class View(NamedTuple):
+    families: Families
+    way: Normalisation
 
 
 class Described(NamedTuple):
@@ -59,18 +65,21 @@ class Bench:
     def forget(self) -> None:
         self._described.clear()
 
-    def best_normalisation(self, families: Families, train: Integers, seed: int) -> Normalisation:
+    def best_view(self, families: Families, train: Integers, seed: int) -> View:
         """By cross-validation of a quick classifier, on some of the training rows alone."""
-        if len(self.normalisations) == 1 or set(families).isdisjoint(FAMILIES):
-            return self.normalisations[0]
+        is_default = families == USUAL and not self.experiment.features
+        lists = [USUAL, FOR_TURNED_SHAPES] if is_default else [families]
+        views = [View(own, way) for own in lists for way in self.normalisations]
+        if len(views) == 1 or set(families).isdisjoint(FAMILIES):
+            return views[0]
         some = train[splits.sample(self.labelled.classes[train], TRYING_ROWS, seed)]
         classes, trials = np.unique(self.labelled.classes[some], return_inverse=True)[1], []
         choices = CLASSIFIERS["svm"].preparation(Preparation(dimensions=50))
-        for way in self.normalisations:
-            rows, columns = self._features(families, way, some)
+        for view in views:
+            rows, columns = self._features(*view, some)
             points = submit(self.client, prepared_at_once, rows.joined(), classes, columns, choices)
             trials += cross_validate(points, classes, [SupportVectors()], seed)
-        return self.normalisations[best_of(trials)]
+        return views[best_of(trials)]
 
     def evaluation(self, accuracy: float, splits: str, **found: Any) -> Evaluation:
         labelled = self.labelled
@@ -112,7 +121,7 @@ class Bench:
             raise UsageError(
                 "Only an archive's own glyphs have the embedding; choose other features."
             )
-        return [*asked] or [("embedding", "sobel") if labelled.is_of_archive else ("sobel",)]
+        return [*asked] or [("embedding", "sobel") if labelled.is_of_archive else USUAL]
 
 
 def prepared_at_once(

@@ -20,8 +20,8 @@ from patrec_dask.learn.splits import Split
 from patrec_dask.learn.trained import Trained
 from patrec_dask.page import Floats, Integers
 from patrec_dask.recognise.handprint import Handprint, refuse_if_unfit
-from patrec_dask.settings import Normalisation, Preparation
-from patrec_dask.stages.evaluate.bench import Bench, Described, Families
+from patrec_dask.settings import Preparation
+from patrec_dask.stages.evaluate.bench import Bench, Described, View
 from patrec_dask.stages.fitting import Fitted, fit_classifier
 from patrec_dask.stages.runtime.dispatch import thread_count
 from patrec_dask.workbench.results import Answers, Evaluation, Result, compare, scored
@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 class _Trial(NamedTuple):
     """One classifier, trained on one split."""
 
-    way: Normalisation
+    view: View
     described: Described
     fitted: Fitted
 
@@ -59,12 +59,12 @@ def compare_classifiers(bench: Bench, save: Path | None) -> Evaluation:
         for families in dict.fromkeys(families for families, _ in wanted):
             bench.forget()
             started, trains = time.monotonic(), [part.train for part in parts]
-            choose = partial(bench.best_normalisation, families, seed=experiment.seed)
-            ways = list(pool.map(choose, trains))
+            choose = partial(bench.best_view, families, seed=experiment.seed)
+            views = list(pool.map(choose, trains))
             choosing = time.monotonic() - started
             for name in (name for own, name in wanted if own == families):
-                trials = list(pool.map(partial(_train, bench, families, name), ways, trains))
-                result = _score(bench, families, name, trials, parts, words or [])
+                trials = list(pool.map(partial(_train, bench, name), views, trains))
+                result = _score(bench, name, trials, parts, words or [])
                 result.seconds["search"] += choosing
                 log.info("%s: %.2f%%", result.title, 100 * result.accuracy)
                 if all(result.accuracy > other.accuracy for other in results):
@@ -73,10 +73,9 @@ def compare_classifiers(bench: Bench, save: Path | None) -> Evaluation:
 
     leader = max(results, key=lambda result: result.accuracy)
     if save and best:
-        families = tuple(leader.features)
         if not (labelled.is_test.any() or experiment.first):  # nothing needs holding back now
-            best = _train(bench, families, leader.classifier, best.way, np.arange(len(labelled)))
-        Handprint(families, best.way, best.fitted.trained).save(save)
+            best = _train(bench, leader.classifier, best.view, np.arange(len(labelled)))
+        Handprint(*best.view, best.fitted.trained).save(save)
     others = [result for result in results if result is not leader and len(parts) > 2]
     comparisons = [compare(leader.accuracies, other.accuracies, other.title) for other in others]
     return bench.evaluation(leader.accuracy, how, results=results, comparisons=comparisons)
@@ -106,14 +105,12 @@ def _splits(bench: Bench) -> tuple[list[Split], str]:
     return parts, how
 
 
-def _train(
-    bench: Bench, families: Families, name: str, way: Normalisation, rows: Integers
-) -> _Trial:
+def _train(bench: Bench, name: str, view: View, rows: Integers) -> _Trial:
     asked = Preparation(**bench.experiment.model_dump(include=set(Preparation.model_fields)))
-    described = bench.describe(families, way, CLASSIFIERS[name].keeps_symbols(asked))
+    described = bench.describe(*view, CLASSIFIERS[name].keeps_symbols(asked))
     classes, seed = bench.labelled.classes[rows], bench.experiment.seed
     return _Trial(
-        way,
+        view,
         described,
         fit_classifier(described.rows[rows], classes, described.columns, name, asked, seed),
     )
@@ -121,7 +118,6 @@ def _train(
 
 def _score(
     bench: Bench,
-    families: Families,
     name: str,
     trials: list[_Trial],
     parts: list[Split],
@@ -140,12 +136,12 @@ def _score(
                 words, labelled.classes[part.test], classes, chances, bench.experiment.seed
             )
     seconds = Counter(
-        {"features": sum({trial.way: trial.described.seconds for trial in trials}.values())}
+        {"features": sum({trial.view: trial.described.seconds for trial in trials}.values())}
     )
     for trial in trials:
         seconds.update(trial.fitted.seconds)
 
-    way, described, fitted = trials[0]
+    (families, way), described, fitted = trials[0]
     (first, *_), model = fitted.trained.steps, fitted.trained.steps[-1]
     kept = first.get_support(indices=True) if hasattr(first, "get_support") else []
     rules = model.rules(fitted.columns, fitted.trained.classes) if isinstance(model, Tree) else ()

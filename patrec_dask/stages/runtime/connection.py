@@ -73,7 +73,7 @@ def connect(settings: Settings) -> Iterator[Client]:
 
 @contextmanager
 def connect_lightly(scheduler: str | None, threads: int | None) -> Iterator[Client]:
-    """For work that opens no scan and lets go of the GIL. Threads start seconds sooner."""
+    """For work that lets go of the GIL, or is done in children. Threads start seconds sooner."""
     if scheduler:
         with _join(scheduler) as client:
             yield client
@@ -92,7 +92,10 @@ def connect_lightly(scheduler: str | None, threads: int | None) -> Iterator[Clie
         ) as cluster,
         Client(cluster) as client,
     ):
-        yield client
+        try:
+            yield client
+        finally:
+            stop_children()
 
 
 def _join(address: str) -> Client:
