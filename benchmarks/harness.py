@@ -6,9 +6,10 @@ import os
 import resource
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,6 +80,27 @@ def cost_of(*command: object, **environment: str) -> Cost:
     return Cost(_children_cpu() - before, wall, output)
 
 
+@contextmanager
+def peak_memory() -> Iterator[dict[tuple[int, str], int]]:
+    """The most bytes that each process below this one holds meanwhile, by its id and command."""
+    peaks: dict[tuple[int, str], int] = {}
+    is_over = threading.Event()
+
+    def watch() -> None:
+        while not is_over.wait(0.5):
+            for process in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    key = process.pid, " ".join(process.cmdline())
+                    peaks[key] = max(peaks.get(key, 0), process.memory_info().rss)
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield peaks
+    finally:
+        is_over.set()
+        watcher.join()
+
+
 def adopt_orphans() -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
@@ -89,7 +111,7 @@ def shared_prefect() -> Iterator[dict[str, str]]:
     """One server for all the runs, which spares each its start."""
     from prefect.settings import get_current_settings
 
-    from patrec_dask.flows.embedded import prefect_server
+    from patrec_dask.flows.server import prefect_server
 
     with prefect_server():
         api = get_current_settings().api

@@ -104,10 +104,10 @@ def disturb(
 @contextmanager
 def own_scheduler() -> Iterator[tuple[psutil.Popen, str]]:
     script = (
-        "from patrec_dask.settings import Settings\n"
-        "from patrec_dask.stages.runtime.connection import connect\n"
-        "with connect(Settings(workers=1)) as client:\n"
-        "    print(client.scheduler.address, flush=True); input()"
+        "from distributed import LocalCluster\n"
+        "with LocalCluster(n_workers=1, threads_per_worker=1,\n"
+        "                  dashboard_address='127.0.0.1:0') as own:\n"
+        "    print(own.scheduler_address, flush=True); input()"
     )
     scheduler = psutil.Popen(
         [sys.executable, "-c", script],

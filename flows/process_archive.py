@@ -1,12 +1,15 @@
 """The main job: an archive of scans in; text, an atlas of its glyphs and a report out."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import ParamSpec, TypeVar, cast
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
 from patrec_dask.errors import DamagedError
+from patrec_dask.flows.server import IS_UNWATCHED
+from patrec_dask.flows.watching import final_state, show_results, showing_progress
 from patrec_dask.settings import Settings
 from patrec_dask.stages.classify import classify
 from patrec_dask.stages.cluster import cluster
@@ -37,12 +40,22 @@ def process_archive(archive: str, out: str, settings: Settings | None = None) ->
         out: A new folder for the results, or that of an earlier run, which is brought up to date.
         settings: Every setting has a good default.
     """
-    with start_run(Job(archive, out, settings or Settings())) as run:
-        while True:
-            try:
-                return run_stages(run)
-            except DamagedError as damage:
-                run.discard(damage)
+    is_watched = not IS_UNWATCHED.get()
+    with start_run(Job(archive, out, settings or Settings()), dashboard=is_watched) as run:
+        with showing_progress(run) if is_watched else nullcontext():
+            summary = mending_damage(run)
+        if is_watched:
+            show_results(run, summary)
+    # Prefect keeps the state, and gives the caller what is in it.
+    return cast(Summary, final_state(summary))
+
+
+def mending_damage(run: Run) -> Summary:
+    while True:
+        try:
+            return run_stages(run)
+        except DamagedError as damage:
+            run.discard(damage)
 
 
 def run_stages(run: Run) -> Summary:
@@ -50,6 +63,6 @@ def run_stages(run: Run) -> Summary:
     clustering = stage(cluster)(run, pages.catalogue)
     generation = stage(train)(run, clustering)
     outcomes = stage(classify)(run, pages.catalogue, generation, clustering.labels)
-    without_pdf = stage(export)(run, pages.catalogue, generation)
+    without_pdf = stage(export)(run, pages, generation)
     sorting = stage(sort)(run, pages.catalogue, clustering.labels)
     return stage(publish)(run, Findings(pages, generation, outcomes, without_pdf, sorting))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
+import dask
 import pytest
 from hypothesis import settings
 from PIL import ImageFont
@@ -104,7 +105,14 @@ def dask_client(decode_log):
         mock.patch.object(sys, "path", [str(ROOT / "tests" / "saboteur"), *sys.path]),
         connect(Settings(workers=2)) as client,
     ):
-        yield client
+        keys = client.security
+        own = {
+            "ca-file": keys.tls_ca_file,
+            "client.cert": keys.tls_client_cert,
+            "client.key": keys.tls_client_key,
+        }
+        with dask.config.set({f"distributed.comm.tls.{name}": key for name, key in own.items()}):
+            yield client
 
 
 class Finished(NamedTuple):

@@ -18,7 +18,7 @@ from typing import IO, NamedTuple
 from patrec_dask.archive import limits
 from patrec_dask.archive.documents import HEAD, as_unreadable, format_of
 from patrec_dask.archive.locations import (
-    absolute,
+    Located,
     modified,
     natural_key,
     printable,
@@ -70,12 +70,9 @@ class Listing:
     closed_folders: dict[str, str] = field(default_factory=dict)  # each with its cause
 
 
-class Archive:
+class Archive(Located):
     def __init__(self, location: str | os.PathLike[str]) -> None:
-        self.location = absolute(location)
-        self.name = without_secrets(self.location)
-        self.is_local = "://" not in self.location
-        self._system, self._root = resolve(self.location)
+        super().__init__(location)
         with self._reaching():
             self._info = self._system.info(self._root)
         self._is_file = self._info["type"] != "directory"
@@ -208,16 +205,17 @@ def _walk_folder(root: str, listing: Listing, out: str) -> Iterator[SourceFile]:
             continue
         entered.add(real)
         try:
-            entries = sorted(os.scandir(real), key=lambda entry: entry.name)
+            entries = sorted(os.scandir(real), key=lambda entry: entry.name, reverse=True)
         except OSError as error:
             if not _is_system_folder(posixpath.basename(folder)):
                 listing.closed_folders[folder or "."] = error.strerror or str(error)
             continue
         if folder and any(entry.name == OUT_MARK for entry in entries):
             continue
-        for entry in entries:
-            path = posixpath.join(folder, entry.name)
-            if os.path.isfile(entry):
+        while entries:  # each keeps its status, which in a folder of millions is too much to hold
+            entry = entries.pop()
+            path = f"{folder}/{entry.name}" if folder else entry.name
+            if os.path.isfile(entry) if entry.is_symlink() else entry.is_file():
                 yield SourceFile(path, entry.stat().st_size, entry.stat().st_mtime)
             elif os.path.isdir(entry):
                 (links if entry.is_symlink() else folders).append(path)

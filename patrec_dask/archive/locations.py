@@ -10,6 +10,8 @@ from fsspec.implementations.local import LocalFileSystem
 
 from patrec_dask.errors import UsageError
 
+_DIGITS = re.compile(r"(\d+)")
+
 
 def absolute(location: str | os.PathLike[str]) -> str:
     """A form that means the same on every worker."""
@@ -17,6 +19,16 @@ def absolute(location: str | os.PathLike[str]) -> str:
     if not text:
         raise UsageError("An empty name was given for a folder; name one, or `.` for this one.")
     return text.rstrip("/") if "://" in text else os.path.realpath(os.path.expanduser(text))
+
+
+class Located:
+    """Something at a path or a URL."""
+
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        self.location = absolute(location)
+        self.name = without_secrets(self.location)
+        self.is_local = "://" not in self.location
+        self._system, self._root = resolve(self.location)
 
 
 def resolve(location: str) -> tuple[fsspec.AbstractFileSystem, str]:
@@ -44,14 +56,21 @@ def modified(info: dict[str, Any]) -> float:
 
 def natural_key(path: str) -> str:
     """Sorts `p2` before `p10`, whatever the letter case."""
-    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.casefold())
-    return padded.replace("/", "\x01") + "\x00" + path
+    parts = _DIGITS.split(path.casefold())
+    parts[1::2] = [_by_length(digits.lstrip("0")) for digits in parts[1::2]]
+    return "".join(parts).replace("/", "\x01") + "\x00" + path
 
 
 def printable(name: str) -> str:
     """A name with any control characters, and bytes that are not UTF-8, spelled out."""
+    if name.isprintable():
+        return name
     text = name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
     return re.sub("[\x00-\x1f\x7f-\x9f\ufffe\uffff]", lambda c: ascii(c[0])[1:-1], text)
+
+
+def _by_length(number: str) -> str:
+    return f"0{chr(len(number) + 2)}{number}"
 
 
 def _timestamp(time: datetime | str) -> float:

@@ -4,11 +4,22 @@ import gc
 import logging
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
 from patrec_dask import __version__
-from patrec_dask.cli import evaluating, finding, labels, models, pages, results, running, teaching
+from patrec_dask.cli import (
+    evaluating,
+    finding,
+    labels,
+    models,
+    pages,
+    results,
+    running,
+    serving,
+    teaching,
+)
 from patrec_dask.errors import PatrecError
 
 app = typer.Typer(
@@ -18,8 +29,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for panel, commands in {
-    "Read": (running.run, pages.read, running.status, pages.inspect),
+PANELS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Read": (running.run, serving.serve, pages.read, running.status, pages.inspect),
     "Use the results": (results.search, finding.find, running.sort, results.glyphs, results.score),
     "Teach": (
         teaching.label,
@@ -28,7 +39,8 @@ for panel, commands in {
         teaching.train_reader,
         evaluating.evaluate,
     ),
-}.items():
+}
+for panel, commands in PANELS.items():
     for command in commands:
         # Whatever is typed after `search` is a query, even if it starts with a dash.
         leniency = {"ignore_unknown_options": command is results.search}

@@ -17,6 +17,15 @@ Classifier = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="From `patrec evaluate --save`, to read hand-printed forms."),
 ]
+StopBy = Annotated[
+    str | None, typer.Option(metavar="HH:MM", help="Publish what was read by this hour.")
+]
+TimeZone = Annotated[
+    str | None,
+    typer.Option(
+        "--timezone", metavar="ZONE", help="Such as Europe/Oslo.", show_default="this machine's"
+    ),
+]
 PageGroups = Annotated[int | None, typer.Option(metavar="K", help="Groups of like pages.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")

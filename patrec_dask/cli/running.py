@@ -17,6 +17,8 @@ from patrec_dask.cli.options import (
     Out,
     PageGroups,
     Scheduler,
+    StopBy,
+    TimeZone,
     count,
     names_in,
     show_list,
@@ -48,6 +50,8 @@ def run(
         int | None, typer.Option(metavar="K", help="Glyph clusters.", rich_help_panel=_MORE)
     ] = None,
     page_groups: PageGroups = None,
+    stop_by: StopBy = None,
+    timezone: TimeZone = None,
     model: Annotated[
         Path | None,
         typer.Option(
@@ -84,6 +88,8 @@ def run(
         workers=workers,
         clusters=clusters,
         page_groups=page_groups,
+        stop_by=stop_by,
+        timezone=timezone,
         scheduler=scheduler,
         include=include or None,
         exclude=exclude or None,
@@ -167,7 +173,7 @@ def run_flow(job: "Job", flow: str, *parameters: object) -> None:
     os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
     logging.getLogger(__name__).info("Starting Prefect and Dask")
     try:
-        from patrec_dask.flows.embedded import prefect_server
+        from patrec_dask.flows.server import prefect_server
 
         with prefect_server():
             summary = pkgutil.resolve_name(f"patrec_dask.flows.{flow}")(*parameters)
@@ -188,6 +194,10 @@ def _show_summary(summary: Mapping[str, Any], job: "Job") -> None:
         f"{pages['failed']:,} failed; {pages['reused']:,} reused from earlier runs.",
         bold=True,
     )
+    if pages["waiting"]:
+        typer.echo(
+            f"Stopped in time, with {count(pages['waiting'], 'page')} left for the next run."
+        )
     failures = job.out.note("failures").get("pages", [])
     if failures:
         show_list("Failed:", (f"{f[0]}, page {f[1]}: {f[2]}" for f in failures))

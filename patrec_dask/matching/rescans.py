@@ -53,19 +53,27 @@ def candidates(signatures: Grey, may_be_upended: np.ndarray) -> Iterator[tuple[i
     compared. So the work grows with the pages, not with their pairs.
     """
     page = np.append(np.arange(len(signatures)), np.flatnonzero(may_be_upended))
-    every = np.vstack([signatures, signatures[may_be_upended] ^ _UPENDING])
-    words, random = np.ascontiguousarray(every).view(np.uint64), np.random.default_rng(0)
+    upended = signatures[may_be_upended] ^ _UPENDING
+    # A row for each 64 bits, so that each pass reads only what it needs.
+    words = np.empty((BITS // 64, len(page)), np.uint64)
+    np.concatenate([own.view(np.uint64).T for own in (signatures, upended)], axis=1, out=words)
+    octets, random = words.view(np.uint8), np.random.default_rng(0)
+    coarse = np.array([octets[n // 8, n % 8 :: 8] for n in range(BITS // 16)])
     found = np.zeros((0, 4), np.int64)
     for _ in range(TABLES):
-        keys = np.zeros(len(every), np.uint32)
+        keys = np.zeros(len(page), np.uint32)
         for bit in random.choice(BITS // 2, 24, replace=False).tolist():
-            keys = keys << 1 | every[:, bit // 8] >> bit % 8 & 1
-        order = np.argsort(keys, kind="stable")
-        rows = [found]
-        for step in range(1, NEIGHBOURS + 1):
+            keys <<= 1
+            keys |= coarse[bit // 8] >> bit % 8 & 1
+        order = np.sort(keys.astype(np.int64) << 32 | np.arange(len(page))) & 2**32 - 1
+        rows, distances = [found], np.zeros((NEIGHBOURS, len(page)), np.int16)
+        for own in (row[order] for row in words):
+            for step, apart in enumerate(distances, 1):
+                apart[:-step] += np.bitwise_count(own[:-step] ^ own[step:])
+        for step, apart in enumerate(distances, 1):
+            near = np.flatnonzero(apart[:-step] < (1 - AKIN) * BITS)
+            is_near = near[page[order[near]] != page[order[near + step]]]
             a, b = order[:-step], order[step:]
-            apart = np.bitwise_count(words[a] ^ words[b]).sum(axis=1, dtype=np.int64)
-            is_near = (apart < (1 - AKIN) * BITS) & (page[a] != page[b])
             a, b = a[is_near], b[is_near]
             is_turned = (a < len(signatures)) != (b < len(signatures))
             rows.append(

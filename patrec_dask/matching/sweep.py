@@ -13,7 +13,7 @@ from scipy import fft
 from patrec_dask.matching.mark import Ink, Inked, Mark, Pose
 
 SIZES = 29, 26, 23, 20  # pixels across the mark: a larger page gets a coarser sweep
-EFFORT = 1.1e6  # pixels times turns, at the mark's own scale
+EFFORT = 1.6e6  # pixels times turns, at the mark's own scale
 SCALES = 0.99 * 2 ** (np.arange(-3, 7) / 5)  # which serve from 0.6 to 2.4
 PEAKS = 24  # kept from each scale, for each 100,000 pixels
 TILE = 128
@@ -83,7 +83,7 @@ def sweep(page: Inked, sizes: list[Turned], correlate: Correlator) -> list[Pose]
 
 def whitened_correlation(page: Ink, turned: Turned) -> tuple[Ink, np.ndarray]:
     """A matched filter against the page's own clutter, in which lines of print count for little."""
-    detail = _detail(_without_stripes(page))
+    detail = _detail(without_stripes(page))
     strength = np.sqrt(cv2.blur(detail * detail, (turned.side * 3 // 4,) * 2).clip(0) + 0.02**2)
     detail /= np.sqrt(cv2.blur(detail * detail, (5, 5)).clip(0) + strength**2)
     tile, reach = turned.spectra.shape[-1], turned.side // 2 + 2
@@ -108,7 +108,7 @@ def _detail(ink: Ink) -> Ink:
     return np.asarray(cv2.GaussianBlur(ink, (0, 0), 0.55) - cv2.GaussianBlur(ink, (0, 0), 1.5))
 
 
-def _without_stripes(page: Ink) -> Ink:
+def without_stripes(page: Ink) -> Ink:
     """Less each row's own level: lines of print are most of a page's clutter at this size."""
     return np.asarray(page - cv2.blur(page, (41, 1)))
 

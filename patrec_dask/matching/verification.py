@@ -46,31 +46,34 @@ class Verifier:
 
     def hits(self, page: Inked, proposed: list[Pose], threshold: float) -> list[Hit]:
         """Those that reach the threshold, best first, and none on top of another."""
-        glanced = sorted(
-            (self._refined(page, pose, self._glance, GLANCE) for pose in proposed), reverse=True
-        )
-        close = [pose for _, pose in glanced[: len(glanced) // 8]] + proposed[:4]
-        rough = sorted(
-            (self._refined(page, pose, self._rough, ROUGH) for pose in close), reverse=True
-        )
         found: list[Hit] = []
-        tried: list[Pose] = []
-        for _, pose in rough:
-            if len(tried) >= 5 + 2 * len(found):
-                break
-            if sum(self._overlap(pose, other) for other in tried) < 3 and not any(
-                self._overlap(pose, hit.pose) for hit in found
-            ):
-                tried.append(pose)
-                pose = self._refined(page, pose, self._fine, FINE).pose
-                if (score := self.score(page, pose)) >= threshold:
-                    found.append(Hit(score, pose))
+        self._search(page, proposed, threshold, found)
+        # A mark as dark as the print was muted with it, so it is sought in the plain ink too.
+        self._search(
+            Inked(page.ink, page.ink), proposed[: len(proposed) // 2 + 1], threshold, found
+        )
         found.sort(reverse=True)
         return [
             hit
             for n, hit in enumerate(found)
             if not any(self._overlap(hit.pose, better.pose) for better in found[:n])
         ]
+
+    def _search(self, page: Inked, proposed: list[Pose], least: float, found: list[Hit]) -> None:
+        glanced = sorted(self._refined(page, pose, self._glance, GLANCE) for pose in proposed)[::-1]
+        close = [pose for _, pose in glanced[: len(glanced) // 8]] + proposed[:4]
+        rough = sorted(self._refined(page, pose, self._rough, ROUGH) for pose in close)[::-1]
+        tried: list[Pose] = []
+        for _, pose in rough:
+            if len(tried) >= 4 + 2 * len(found):
+                break
+            if sum(self._overlap(pose, other) for other in tried) < 3 and not any(
+                self._overlap(pose, hit.pose) for hit in found
+            ):
+                tried.append(pose)
+                pose = self._refined(page, pose, self._fine, FINE).pose
+                if (score := self.score(page, pose)) >= least:
+                    found.append(Hit(score, pose))
 
     def score(self, page: Inked, pose: Pose) -> float:
         """How much of the mark's ink is there, beyond what the ink around it would give by chance.

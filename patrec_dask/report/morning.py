@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from patrec_dask.archive.locations import natural_key
+from patrec_dask.learn.atlas import Atlas
 from patrec_dask.learn.model import Model
 from patrec_dask.page import PICTURE, Page
 from patrec_dask.report.dendrogram import lay_out
-from patrec_dask.report.pictures import glyph_sheet
+from patrec_dask.report.pictures import as_jpeg, glyph_sheet
 from patrec_dask.report.rendering import render
 from patrec_dask.report.sorted_pages import contact_sheets, rescanned_pairs
-from patrec_dask.store.catalogue import Failure, Shelved
+from patrec_dask.store.catalogue import Failure, Shelf
 from patrec_dask.store.generations import Generation
 from patrec_dask.store.pictures import unpack
 from patrec_dask.store.sortings import Sorting
@@ -40,7 +41,7 @@ def morning_report(
     rated: Sequence[Outcome],
     generation: Generation,
     sorting: Sorting | None,
-    pages: Sequence[Shelved],
+    pages: Shelf,
 ) -> str:
     model, confidences = generation.model, [page.confidence or 0 for page in rated]
     return render(
@@ -63,6 +64,17 @@ def morning_report(
         sheets=model and _glyph_sheets(model),
         a_sheet=CLUSTERS_A_SHEET,
         shown=GLYPHS_SHOWN,
+    )
+
+
+def atlas_picture(atlas: Atlas, columns: int = 32) -> bytes:
+    """The most typical glyph of each cluster, on white."""
+    glyphs = np.zeros((-(-len(atlas) // columns) * columns, PICTURE, PICTURE), np.uint8)
+    glyphs[: len(atlas)] = unpack(
+        atlas.pictures[[atlas.exemplars_of(n)[0] for n in range(len(atlas))]]
+    )
+    return as_jpeg(
+        ~np.vstack([np.hstack([*row]) for row in np.split(glyphs, len(glyphs) // columns)]), 4096
     )
 
 

@@ -1,13 +1,12 @@
 """The page groups and duplicates, laid out for the morning's report."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from patrec_dask.report.pictures import as_jpeg
-from patrec_dask.store.catalogue import Shelved
+from patrec_dask.store.catalogue import Shelf
 from patrec_dask.store.sortings import (
     NONE,
     SHOWN_A_GROUP,
@@ -31,7 +30,7 @@ class ContactSheet(NamedTuple):
     pages: list[Thumbnail]
 
 
-def contact_sheets(sorting: Sorting, pages: Sequence[Shelved]) -> list[ContactSheet]:
+def contact_sheets(sorting: Sorting, pages: Shelf) -> list[ContactSheet]:
     sheets = []
     for group in np.unique(sorting.pages["group"])[:SHOWN_GROUPS].tolist():
         kinds = sorting.pages["kind"][sorting.pages["group"] == group]
@@ -44,12 +43,12 @@ def contact_sheets(sorting: Sorting, pages: Sequence[Shelved]) -> list[ContactSh
     return sheets
 
 
-def rescanned_pairs(sorting: Sorting, pages: Sequence[Shelved]) -> list[list[Thumbnail]]:
+def rescanned_pairs(sorting: Sorting, pages: Shelf) -> list[list[Thumbnail]]:
     originals = sorting.pages["original"]
     repeats = np.flatnonzero(originals != NONE)[:SHOWN_PAIRS]
     return [[_thumbnail(sorting, pages, own) for own in (originals[row], row)] for row in repeats]
 
 
-def _thumbnail(sorting: Sorting, pages: Sequence[Shelved], row: int) -> Thumbnail:
+def _thumbnail(sorting: Sorting, pages: Shelf, row: int) -> Thumbnail:
     ink = sorting.thumbnails[np.searchsorted(sorting.shown, row)]
     return Thumbnail(*pages[row].entry.key, as_jpeg(~ink, THUMBNAIL))

@@ -63,7 +63,7 @@ def _name_in(error: ValidationError) -> str:
 def _explain(error: ValidationError, source: str) -> str:
     problem, name = error.errors()[0], _name_in(error)
     if problem["type"] == "value_error":
-        return f"The settings{source} do not go together: {problem['ctx']['error']}."
+        return f"The settings{source} cannot be used: {problem['ctx']['error']}."
     if problem["type"] != "extra_forbidden":
         wanted = problem["msg"].replace("Input", "it").replace("a valid tuple", "a list")
         return f"The setting {name}{source} cannot be {problem['input']!r}: {wanted}."

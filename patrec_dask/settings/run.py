@@ -1,14 +1,18 @@
 """Every choice that a run takes."""
 
+import re
+from datetime import time
 from typing import Literal, Self
+from zoneinfo import available_timezones
 
-from pydantic import Field, model_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from patrec_dask.settings.choices import Choices
 from patrec_dask.settings.learning import Learning
 from patrec_dask.settings.recognition import Recognition
 
 Format = Literal["txt", "alto", "hocr", "page", "pdf"]
+Cluster = Literal["local", "slurm", "pbs", "lsf", "sge"]
 
 
 class Settings(Choices):
@@ -22,6 +26,14 @@ class Settings(Choices):
     """Processes on this machine. Left empty, one for each core."""
     scheduler: str | None = None
     """The address of a Dask scheduler to use in place of this machine."""
+    cluster: Cluster = "local"
+    """Where to start workers, if no scheduler is given. A queue gets up to `workers` of them."""
+    cluster_options: dict[str, JsonValue] = Field(default_factory=dict)
+    """For a queue: the arguments of dask-jobqueue, such as `queue`, `cores` and `memory`."""
+    stop_by: time | None = None
+    """The hour by which to have published what was read. The next run carries on."""
+    timezone: str | None = None
+    """Of that hour, such as Europe/Oslo. Left empty, the machine's."""
     include: tuple[str, ...] = ()
     """Read only the files that match one of these patterns, such as `letters/*.tif`."""
     exclude: tuple[str, ...] = ()
@@ -35,8 +47,24 @@ class Settings(Choices):
     recognition: Recognition = Recognition()
     learning: Learning = Learning()
 
+    @field_validator("stop_by", mode="before")
+    @classmethod
+    def _hour_as_typed(cls, hour: object) -> object:
+        """6:30 is 06:30, and a form's empty box is none."""
+        return re.sub(r"^(\d):", r"0\1:", hour.strip()) or None if isinstance(hour, str) else hour
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str | None) -> str | None:
+        known = {name.casefold(): name for name in available_timezones()} if zone else {}
+        if zone and zone.casefold() not in known:
+            raise ValueError(f"{zone!r} is no time zone; name one such as Europe/Oslo")
+        return known[zone.casefold()] if zone else None
+
     @model_validator(mode="after")
-    def _network_has_pixels(self) -> Self:
+    def _choices_agree(self) -> Self:
         if self.learning.classifier == "cnn" and "pixels" not in self.recognition.features:
             raise ValueError('the cnn looks at pixels; add "pixels" to recognition.features')
+        if self.scheduler and self.cluster != "local":
+            raise ValueError("give either a scheduler or a cluster")
         return self

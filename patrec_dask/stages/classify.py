@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from patrec_dask.learn.corrections import Correction, corrected
 from patrec_dask.learn.model import Model
 from patrec_dask.page import CERTAIN, DOUBTFUL_PAGE, Box, Finding, Grey, Page
+from patrec_dask.stages.plan import batches
 from patrec_dask.stages.run import Run
-from patrec_dask.stages.runtime.dispatch import each_result
+from patrec_dask.stages.runtime.dispatch import each_result, thread_count
 from patrec_dask.stages.runtime.progress import progress
 from patrec_dask.store.catalogue import Catalogue
 from patrec_dask.store.generations import Generation, read_generation
@@ -27,6 +29,8 @@ from patrec_dask.store.verdicts import (
     write_verdict,
 )
 
+SHARDS_A_TASK = 8
+
 Outcomes = dict[str, list[Outcome]]  # of each page of each shard
 
 
@@ -39,40 +43,42 @@ def classify(run: Run, catalogue: Catalogue, generation: Generation, labels: Lab
             else:
                 remove_group(run.out, verdict_path(generation.number, name))
         due = [shard for name, shard in catalogue.shards.items() if name not in outcomes]
-        tasks = ((shard.name, _corrections_in(shard, labels)) for shard in due)
+        groups = batches(due, SHARDS_A_TASK, thread_count(run.client))
+        tasks = ({shard.name: _corrections_in(shard, labels) for shard in own} for own in groups)
         families = [*dict.fromkeys(run.settings.recognition.features)]
+        shared = run.out, generation.number, generation.identity, families
         with progress("Classifying", sum(len(shard.pages) for shard in due), "pages") as advance:
-            for (name, _), found in each_result(
-                run.client,
-                _classify_shard,
-                tasks,
-                run.out,
-                generation.number,
-                generation.identity,
-                families,
-            ):
-                outcomes[name] = found
-                advance(len(found))
+            for _, judged in each_result(run.client, _classify_shards, tasks, *shared):
+                outcomes |= judged
+                advance(sum(map(len, judged.values())))
         return outcomes
 
 
 def _corrections_in(shard: Shard, labels: Labels) -> dict[int, list[Mark]]:
     """What a person said of glyphs and lines that they saw, for each page that has any."""
-    marks = (labels.by_page.get((entry.checksum, entry.number), ()) for entry in shard.pages)
+    marks = (
+        labels.by_page.get((entry.checksum, entry.number), ())
+        for entry in shard.pages
+        if labels.by_page
+    )
     own = (
         [m for m in page if m.label.by == "person" and m.label.kind != "cluster"] for page in marks
     )
     return {place: page for place, page in enumerate(own) if page}
 
 
+def _classify_shards(task: Mapping[str, Mapping[int, list[Mark]]], *shared: Any) -> Outcomes:
+    return {name: _classify_shard(name, marks, *shared) for name, marks in task.items()}
+
+
 def _classify_shard(
-    task: tuple[str, Mapping[int, list[Mark]]],
+    name: str,
+    marks: Mapping[int, list[Mark]],
     out: Out,
     number: int,
     identity: str,
     families: list[str],
 ) -> list[Outcome]:
-    name, marks = task
     shard, model = OpenShard(out, name), _model(out.location, number, identity)
     features = shard.columns(families)
     pages = []

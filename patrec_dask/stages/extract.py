@@ -28,8 +28,11 @@ MANY_FAILURES = 20
 
 
 class Extraction:
-    def __init__(self, plan: Plan, catalogue: Catalogue, failures: list[Failure]) -> None:
+    def __init__(
+        self, plan: Plan, catalogue: Catalogue, failures: list[Failure], waiting: Counter[str]
+    ) -> None:
         self.catalogue, self.failures = catalogue, failures
+        self.waiting = waiting  # the pages of each file that there was no time for
         self.reused = plan.changes.reused
         self.passed_over = plan.changes.listing.passed_over
 
@@ -49,27 +52,33 @@ def extract(run: Run, plan: Plan) -> Extraction:
     with run.stage("extract"):
         for name in changes.stored.broken:
             remove_group(run.out, f"{SHARDS}/{name}")
-        shards, failures = _read_all(run, plan, destination)
+        shards, failures, waiting = _read_all(run, plan, destination)
         carried = each_result(run.client, _carry_over, changes.carried.items(), destination)
         shards += [shard for _, shard in carried]
         catalogue = Catalogue([*shards, *(changes.stored.shards[name] for name in changes.kept)])
         for name in changes.stored.shards.keys() - catalogue.shards.keys():
             remove_group(run.out, f"{SHARDS}/{name}")
         run.out.keep_note("failures", {"pages": sorted(failures)})
-        return Extraction(plan, catalogue, failures)
+        extraction = Extraction(plan, catalogue, failures, waiting)
+        plan.forget()
+        return extraction
 
 
-def _read_all(run: Run, plan: Plan, destination: _Destination) -> tuple[list[Shard], list[Failure]]:
+def _read_all(
+    run: Run, plan: Plan, destination: _Destination
+) -> tuple[list[Shard], list[Failure], Counter[str]]:
     shards: list[Shard] = []
     failures, succeeded = list(plan.failures), plan.changes.reused
     # In scattered order, so that the first shards are a fair trial of the whole archive.
-    tasks = sorted(plan.shards, key=lambda pages: fingerprint(pages[0]))
+    # A long file stays together, so that a run that stops in time leaves few of them half read.
+    tasks = sorted(plan.shards, key=lambda pages: fingerprint(pages[0].file))
+    finished = 0
     patience = SHARD_PAGES * run.settings.page_seconds + 60
     with progress("Reading", sum(map(len, tasks)), "pages") as advance:
         results = each_result(
             run.client,
             _extract_shard,
-            tasks,
+            run.curfew.admitted(tasks, plan.changes.reused),
             run.archive,
             run.reading,
             run.settings.page_seconds,
@@ -80,6 +89,8 @@ def _read_all(run: Run, plan: Plan, destination: _Destination) -> tuple[list[Sha
             shards += [shard] if shard else []
             failures += failed
             succeeded += len(pages) - len(failed)
+            finished += 1
+            run.curfew.pages_read += len(pages)
             advance(len(pages))
             if len(failures) - len(plan.failures) + succeeded >= FAIR_TRIAL:
                 _stop_if_nearly_all(failures[len(plan.failures) :], succeeded)
@@ -87,7 +98,7 @@ def _read_all(run: Run, plan: Plan, destination: _Destination) -> tuple[list[Sha
         # Files that never could be read must not keep the others from their results for ever.
         lost = {file.path for file in plan.changes.outdated}
         _stop_if_nearly_all([f for f in failures if f.file in lost or not succeeded], succeeded)
-    return shards, failures
+    return shards, failures, Counter(page.file.path for pages in tasks[finished:] for page in pages)
 
 
 def _stop_if_nearly_all(failures: list[Failure], succeeded: int) -> None:

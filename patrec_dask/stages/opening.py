@@ -15,10 +15,11 @@ from patrec_dask.page import Mask
 from patrec_dask.reader import read_reader_file
 from patrec_dask.reader.lines import CutLine, trusted_stretches
 from patrec_dask.settings import Recognition
+from patrec_dask.store.entries import PageEntry
 from patrec_dask.store.folder import Folder
 from patrec_dask.store.models import kept_file
 from patrec_dask.store.pictures import pack
-from patrec_dask.store.shards import PageEntry, StoredPage
+from patrec_dask.store.shards import StoredPage
 from patrec_dask.store.verdicts import FinalPage
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ from patrec_dask.stages.basis import basis_of, last_generation, outgrows
 from patrec_dask.stages.changes import Changes
 from patrec_dask.stages.run import Job
 from patrec_dask.store.labels import Labels
+from patrec_dask.store.ledger import Ledger
 
 
 def outlook(job: Job) -> dict[str, list[str]]:
@@ -12,8 +13,9 @@ def outlook(job: Job) -> dict[str, list[str]]:
     changes.refuse_if_harmful()
     stored = changes.stored
     failed = {file for file, *_ in job.out.note("failures").get("pages", [])}
-    same = {entry.source for shard in stored.shards.values() for entry in shard.pages}
-    unfinished = [file.path for file, _ in changes.unfinished()]
+    entries = (entry for shard in stored.shards.values() for entry in shard.pages)
+    same = set(changes.outdated).intersection(entry.source for entry in entries)
+    unfinished = [file.path for file, *_ in changes.unfinished()]
     files = {
         "Read new files": [f.path for f in changes.added if f.path not in failed],
         "Read stale files again, as they changed": [
@@ -36,6 +38,6 @@ def outlook(job: Job) -> dict[str, list[str]]:
         due["Make a new generation of clusters, and write all results."] = []
     elif now.teaching != previous.basis.teaching:
         due["Learn from the new labels or words, and write all results again."] = []
-    elif forms := sorted(set(job.settings.export) - job.out.note("exports").keys()):
+    elif forms := sorted(set(job.settings.export) - set(Ledger(job.out).formats)):
         due[f"Write {', '.join(forms)} from the store."] = []
     return due

@@ -1,6 +1,6 @@
 """Plan: count the pages that have to be read, and cut them into shards."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from patrec_dask.archive.listing import Archive, SourceFile
@@ -17,6 +17,9 @@ SHARD_PAGES = 32
 FILES_A_TASK = 256
 _FOR_ONE_RUN: Any = {
     "scheduler": True,
+    "cluster": True,
+    "cluster_options": True,  # which may hold secrets
+    "stop_by": True,
     "relearn": True,
     "allow_removals": True,
     "learning": {"model"},
@@ -32,6 +35,10 @@ class Plan:
         self.changes = changes
         self.shards = shards
         self.failures = failures  # files that would not open
+
+    def forget(self) -> None:
+        """Prefect holds on to what a stage gave, and this is half of the run's memory."""
+        vars(self).clear()
 
 
 def plan(run: Run) -> Plan:
@@ -50,18 +57,18 @@ def plan(run: Run) -> Plan:
         )
 
         counts = _count_all(run, changes.added + changes.outdated)
-        missing = dict(changes.unfinished())
+        begun = {file: (numbers, count) for file, numbers, count in changes.unfinished()}
         pages: list[PageToRead] = []
         failures = [
             Failure(folder, 1, f"the folder cannot be listed ({cause}); get the right to read it")
             for folder, cause in changes.listing.closed_folders.items()
         ]
         for file in changes.listing.files:
-            count = counts.get(file) or changes.page_counts[file.path]
-            if isinstance(count, UnreadableError):
+            numbers: Iterable[int]
+            if isinstance(count := counts.get(file, 0), UnreadableError):
                 failures.append(Failure(file.path, 1, str(count)))
             else:
-                numbers = range(1, count + 1) if file in counts else missing.get(file, ())
+                numbers, count = begun.get(file) or (range(1, count + 1), count)
                 pages += [PageToRead(file, number, count) for number in numbers]
         return Plan(changes, list(batches(pages, SHARD_PAGES, thread_count(run.client))), failures)
 

@@ -6,7 +6,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -53,27 +53,32 @@ PREVIEW_SIDE = 1100
 Summary = dict[str, Any]
 
 
-class Findings(NamedTuple):
-    """What the stages before have come to."""
+class Findings:
+    """What the stages before have come to. Prefect would search a tuple or a dataclass through."""
 
-    extraction: Extraction
-    generation: Generation
-    outcomes: Outcomes
-    without_pdf: dict[str, str]
-    sorting: Sorting | None
-
-    @property
-    def pages(self) -> list[Outcome]:
-        return [outcome for own in self.outcomes.values() for outcome in own]
+    def __init__(
+        self,
+        extraction: Extraction,
+        generation: Generation,
+        outcomes: Outcomes,
+        without_pdf: dict[str, str],
+        sorting: Sorting | None,
+    ) -> None:
+        self.extraction, self.generation, self.sorting = extraction, generation, sorting
+        self.without_pdf, shelf = without_pdf, extraction.catalogue.pages
+        by_home = [outcomes[shard.name] for shard in shelf.shards]
+        homes, places = shelf.homes.data, shelf.places.data
+        self.pages = [by_home[home][place] for home, place in zip(homes, places, strict=True)]
 
 
 def publish(run: Run, findings: Findings) -> Summary:
-    extraction, generation, outcomes, _, sorting = findings
+    extraction, generation, sorting = findings.extraction, findings.generation, findings.sorting
     out, catalogue = run.out, extraction.catalogue
     with run.stage("publish"):
-        table = io.StringIO()
-        write_table(table, PAGE_COLUMNS, _page_rows(findings))
-        out.update("pages.csv", table.getvalue().encode())
+        table = io.BytesIO()
+        with io.TextIOWrapper(table, "utf-8", newline="", write_through=True) as text:
+            write_table(text, PAGE_COLUMNS, _page_rows(findings))
+            out.update("pages.csv", table.getvalue())
         out.keep_note(
             "published",
             {
@@ -89,7 +94,7 @@ def publish(run: Run, findings: Findings) -> Summary:
             remove_group(out, f"{SORTINGS}/{name}")
         if out.is_local:
             update_index(out)
-        worst = _worst_pages(run, extraction, generation, outcomes)
+        worst = _worst_pages(run, findings)
 
     summary = _summarise(run, findings)
     rated = [page for page in findings.pages if page.words]
@@ -107,8 +112,8 @@ def _page_rows(findings: Findings) -> Iterator[tuple[object, ...]]:
     extraction, sorting = findings.extraction, findings.sorting
     pages, kinds = extraction.catalogue.pages, [*map(as_cell, sorting.kinds if sorting else ()), ""]
 
-    def of_stored(page: Shelved, row: np.void) -> tuple[Any, ...]:
-        status, finding, confidence, words = findings.outcomes[page.shard][page.place]
+    def of_stored(page: Shelved, outcome: Outcome, row: np.void) -> tuple[Any, ...]:
+        status, finding, confidence, words = outcome
         group, _, kind, surety, original = row.item()
         repeated = as_cell(pages[original].entry.name) if original != NONE else None
         read = *page.entry.key, status, Finding[finding], confidence, words, page.entry.glyphs
@@ -122,7 +127,7 @@ def _page_rows(findings: Findings) -> Iterator[tuple[object, ...]]:
         for f in extraction.failures
     )
     for file, *rest in heapq.merge(
-        map(of_stored, pages, sorting.pages if sorting else ()),
+        map(of_stored, pages, findings.pages, sorting.pages if sorting else ()),
         sorted(failed, key=place),
         key=place,
     ):
@@ -130,7 +135,8 @@ def _page_rows(findings: Findings) -> Iterator[tuple[object, ...]]:
 
 
 def _summarise(run: Run, findings: Findings) -> Summary:
-    (extraction, generation, _, without_pdf, sorting), pages = findings, findings.pages
+    extraction, generation, sorting = findings.extraction, findings.generation, findings.sorting
+    pages, without_pdf = findings.pages, findings.without_pdf
     read, failed = sum(page.is_read for page in pages), len(extraction.failures)
     flags = Counter(page.finding.lower() for page in pages if Finding[page.finding])
     return {
@@ -143,6 +149,7 @@ def _summarise(run: Run, findings: Findings) -> Summary:
             "blank": len(pages) - read,
             "failed": failed,
             "reused": extraction.reused,
+            "waiting": extraction.waiting.total(),
         },
         "flagged": dict(sorted(flags.items())),
         "passed_over": {
@@ -152,7 +159,7 @@ def _summarise(run: Run, findings: Findings) -> Summary:
             printable(file): printable(why) for file, why in sorted(without_pdf.items())
         },
         "words": sum(page.words for page in pages),
-        "glyphs": sum(page.entry.glyphs for page in extraction.catalogue.pages),
+        "glyphs": int(extraction.catalogue.pages.column("glyphs").sum()),
         "clusters": len(generation.model.atlas) if generation.model else 0,
         "generation": generation.number,
         "classifier": {
@@ -167,19 +174,16 @@ def _summarise(run: Run, findings: Findings) -> Summary:
     }
 
 
-def _worst_pages(
-    run: Run, extraction: Extraction, generation: Generation, outcomes: Outcomes
-) -> list[WorstPage]:
-    def badness(page: Shelved) -> float:
-        outcome = outcomes[page.shard][page.place]
-        return max(1 - (outcome.confidence or 1), 0.5 * bool(Finding[outcome.finding]))
+def _worst_pages(run: Run, findings: Findings) -> list[WorstPage]:
+    def badness(row: int) -> float:
+        outcome = findings.pages[row]
+        return max(1 - (outcome.confidence or 1), 0.5 * (outcome.finding != Finding.NONE.name))
 
-    scanned = (
-        p
-        for p in extraction.catalogue.pages
-        if outcomes[p.shard][p.place].is_read and p.entry.finding != Finding.BORN_DIGITAL.name
-    )
-    worst = heapq.nlargest(WORST_PAGES, scanned, key=badness)
+    extraction, generation = findings.extraction, findings.generation
+    pages = extraction.catalogue.pages
+    scanned = np.flatnonzero(~pages.with_finding(Finding.BORN_DIGITAL)).data
+    read = (row for row in scanned if findings.pages[row].is_read)
+    worst = [pages[row] for row in heapq.nlargest(WORST_PAGES, read, key=badness)]
     for name in set(run.out.children(PREVIEWS)) - {_preview_name(page) for page in worst}:
         run.out.remove(f"{PREVIEWS}/{name}")
     # A run that had no page to read opens no scan for its report either.

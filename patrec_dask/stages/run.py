@@ -1,5 +1,6 @@
 """What every stage of one run is given."""
 
+import gc
 import logging
 import time
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from patrec_dask.errors import DamagedError, StoreError, UsageError
 from patrec_dask.learn.lexicon import read_word_list
 from patrec_dask.reader import read_reader_file
 from patrec_dask.settings import Settings, fingerprint
+from patrec_dask.stages.curfew import Curfew
 from patrec_dask.stages.opening import PageReader
 from patrec_dask.store.groups import remove_group
 from patrec_dask.store.lease import Lease, hold_lease
@@ -113,12 +115,13 @@ def _unless_shipped(reader: bytes) -> str | None:
 
 
 class Run:
-    def __init__(self, job: Job, client: "Client", lease: Lease) -> None:
+    def __init__(self, job: Job, client: "Client", lease: Lease, curfew: Curfew) -> None:
         self.job, self.client, self._lease = job, client, lease
         self.archive, self.out, self.settings = job.archive, job.out, job.settings
         self.reading = PageReader(
             job.settings.recognition, job.out, job.borrowed.reader, job.handprint
         )
+        self.curfew = curfew
         self.seconds: dict[str, float] = {}
         self._discarded: set[str] = set()
 
@@ -144,8 +147,23 @@ class Run:
 
 
 @contextmanager
-def start_run(job: Job) -> Iterator[Run]:
+def start_run(job: Job, dashboard: bool = False) -> Iterator[Run]:
     from patrec_dask.stages.runtime.connection import connect
+    from patrec_dask.stages.runtime.readiness import refuse_unfit_workers
 
-    with hold_lease(job.out) as lease, connect(job.settings) as client:
-        yield Run(job, client, lease)
+    settings, curfew = job.settings, Curfew(job.settings)
+    with _collecting_seldom(), hold_lease(job.out) as lease, connect(settings, dashboard) as client:
+        if settings.scheduler or settings.cluster != "local":
+            refuse_unfit_workers(client, job.archive, job.out)
+        yield Run(job, client, lease, curfew)
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Each search for garbage would walk the records of millions of pages, and find none."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)

@@ -11,8 +11,8 @@ from distributed import wait
 
 from patrec_dask.learn.lexicon import trusted_words
 from patrec_dask.learn.sample import BORROWED, Sample, chances_of_drawing
-from patrec_dask.page import GLYPH
-from patrec_dask.settings import Recognition, fingerprint
+from patrec_dask.page import GLYPH, Finding
+from patrec_dask.settings import Recognition
 from patrec_dask.stages.run import Run
 from patrec_dask.stages.runtime.dispatch import Remote, submit
 from patrec_dask.store.catalogue import Catalogue
@@ -87,21 +87,19 @@ def _choose_pages(
     known, unknown = catalogue.shape_counts
     for_unknown = min(unknown, max(size / 3, size * 2 * unknown / (known + 2 * unknown)))
     draws: dict[str, list[_Draw]] = defaultdict(list)
+    pages = catalogue.pages
+    shapes, scripts = pages.shapes, pages.with_finding(Finding.UNKNOWN_SCRIPT)
+    sources = zip(pages.column("checksum"), pages.column("number").tolist(), strict=True)
+    marked = {n: labels.by_page[own] for n, own in enumerate(sources) if own in labels.by_page}
     for is_unknown, quota in enumerate((size - for_unknown, for_unknown)):
-        pages = {
-            rank: page
-            for rank, page in enumerate(catalogue.pages)
-            if page.entry.shapes and page.entry.is_unknown_script == is_unknown
-        }
-        shuffled = sorted(pages, key=lambda rank: fingerprint(seed, pages[rank].entry.key))
-        chosen = set(shuffled[:MOST_PAGES])
-        rate = quota / max(1, sum(pages[rank].entry.shapes for rank in chosen))
-        for rank, (entry, shard, place) in pages.items():
-            marks = labels.by_page.get((entry.checksum, entry.number), [])
-            if rank in chosen or marks:
-                draws[shard].append(
-                    _Draw(rank, place, rate * (rank in chosen), len(pages) / len(chosen), marks)
-                )
+        is_open = (shapes > 0) & (scripts == is_unknown)
+        shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(is_open))
+        chosen = set(shuffled[:MOST_PAGES].tolist())
+        rate = quota / max(1, int(shapes[shuffled[:MOST_PAGES]].sum()))
+        for rank in sorted(chosen.union(rank for rank in marked if is_open[rank])):
+            _, shard, place = pages[rank]
+            share, stands_for = rate * (rank in chosen), len(shuffled) / len(chosen)
+            draws[shard].append(_Draw(rank, place, share, stands_for, marked.get(rank, [])))
     return draws
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from patrec_dask.archive.listing import OUT_MARK
-from patrec_dask.archive.locations import absolute, modified, printable, resolve, without_secrets
+from patrec_dask.archive.locations import Located, modified, printable
 from patrec_dask.errors import PatrecError, StoreError
 
 UNFINISHED = f"{OUT_MARK}/unfinished"
@@ -32,13 +32,7 @@ class Stat(NamedTuple):
     modified: float
 
 
-class Folder:
-    def __init__(self, location: str | os.PathLike[str]) -> None:
-        self.location = absolute(location)
-        self.name = without_secrets(self.location)
-        self.is_local = "://" not in self.location
-        self._system, self._root = resolve(self.location)
-
+class Folder(Located):
     def read(self, name: str) -> bytes | None:
         with self._explained(), suppress(FileNotFoundError):
             return bytes(self._system.cat_file(self.path(name)))
@@ -99,12 +93,19 @@ class Folder:
             return sorted({path[len(self.path(name)) :].strip("/") for path in paths} - {""})
         return []
 
-    def files(self, name: str) -> dict[str, Stat]:
+    def files(self, name: str) -> Iterator[tuple[str, Stat]]:
         """Every file below a folder, by its path from there."""
+        start = len(top := self.path(name)) + 1
         with self._explained():
-            found = self._system.find(self.path(name), detail=True)
-        start = len(self.path(name)) + 1
-        return {path[start:]: Stat(info["size"], modified(info)) for path, info in found.items()}
+            if self.is_local:
+                for folder, _, names in os.walk(top):
+                    for path in (f"{folder}/{own}" for own in names):
+                        with suppress(FileNotFoundError):
+                            found = os.stat(path)
+                            yield path[start:], Stat(found.st_size, found.st_mtime)
+            else:
+                for path, info in self._system.find(top, detail=True).items():
+                    yield path[start:], Stat(info["size"], modified(info))
 
     def remove(self, name: str) -> None:
         """Remove a file, and the folders that this leaves empty."""
@@ -119,7 +120,7 @@ class Folder:
             with self._explained(), suppress(FileNotFoundError):
                 shutil.rmtree(self.path(name))
         else:
-            for path in self.files(name):
+            for path, _ in self.files(name):
                 self.remove(f"{name}/{path}")
 
     def path(self, name: str) -> str:

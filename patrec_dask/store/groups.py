@@ -6,8 +6,8 @@ of every other file, because Zarr would read a missing chunk as zeros.
 
 import json
 import zlib
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,7 @@ from patrec_dask.store.folder import Folder, Stat
 
 MARKER = "zarr.json"
 _CHUNK_BYTES = 2**24
+_REQUESTS_AT_ONCE, _SURVEYED_AT_ONCE = 16, 512
 Array = NDArray[Any]
 
 
@@ -98,17 +99,18 @@ def open_group(folder: Folder, path: str) -> Group:
 
 def survey_groups(folder: Folder, parent: str) -> Iterator[tuple[str, Group | None]]:
     """Everything that was begun under `parent`, each with its group if that is whole."""
-    begun: dict[str, dict[str, Stat]] = defaultdict(dict)
-    for path, stat in folder.files(parent).items():
-        name, _, file = path.partition("/")
-        if file:
-            begun[name][file] = stat
-    for name, files in sorted(begun.items()):
+
+    def survey(name: str) -> tuple[str, Group | None]:
+        files = dict(folder.files(f"{parent}/{name}"))
         group = find_group(folder, f"{parent}/{name}") if MARKER in files else None
-        yield (
-            name,
-            group if group and "files" in group.attributes and group.is_whole(files) else None,
-        )
+        is_whole = group and "files" in group.attributes and group.is_whole(files)
+        return name, group if is_whole else None
+
+    names = [name for name in folder.children(parent) if name != MARKER and name[0] != "."]
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
+        for start in range(0, len(names), _SURVEYED_AT_ONCE):
+            some = names[start : start + _SURVEYED_AT_ONCE]
+            yield from map(survey, some) if folder.is_local else threads.map(survey, some)
 
 
 def remove_group(folder: Folder, path: str) -> None:

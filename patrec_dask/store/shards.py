@@ -3,59 +3,20 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from sys import intern
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from patrec_dask.archive.listing import SourceFile
 from patrec_dask.page import Finding, Grey, Page, Portrait, Table
 from patrec_dask.settings import fingerprint
+from patrec_dask.store.entries import Entries, PageEntry
 from patrec_dask.store.folder import Folder
 from patrec_dask.store.groups import Array, Group, open_group, write_group
 
 SHARDS = "store.zarr/shards"
 _TABLES = ("regions", "lines", "glyphs")
 _PORTRAITS = ("descriptors", "likenesses", "frames", "signatures")  # a row a page
-
-
-class PageEntry(NamedTuple):
-    """What is known of a stored page without opening its shard's arrays."""
-
-    file: str
-    number: int
-    size: int
-    modified: float
-    checksum: str  # SHA-256 of the file
-    page_count: int  # of the file
-    width: int
-    height: int
-    finding: str  # the name of a Finding
-    regions: int
-    lines: int
-    glyphs: int
-
-    @property
-    def source(self) -> SourceFile:
-        return SourceFile(self.file, self.size, self.modified)
-
-    @property
-    def key(self) -> tuple[str, int]:
-        return self.file, self.number
-
-    @property
-    def name(self) -> str:
-        """Its file, and its number if the file has several."""
-        return self.file if self.page_count == 1 else f"{self.file}#{self.number}"
-
-    @property
-    def shapes(self) -> int:
-        """How many of its glyphs were cut from a scan."""
-        return 0 if self.finding == Finding.BORN_DIGITAL.name else self.glyphs
-
-    @property
-    def is_unknown_script(self) -> bool:
-        return self.finding == Finding.UNKNOWN_SCRIPT.name
 
 
 class StoredPage(NamedTuple):
@@ -71,17 +32,12 @@ class Shard:
     name: str
     recipe: str  # the fingerprint of the reader and settings that read its pages
     families: dict[str, int]  # the number of columns of each, in their order
-    pages: list[PageEntry]
+    pages: Entries
 
     @classmethod
     def of(cls, name: str, group: Group) -> "Shard":
         facts = group.attributes
-        entries = (PageEntry(**page) for page in facts["pages"])
-        # The pages of a long file share these, which matters when there are millions.
-        pages = [
-            e._replace(file=intern(e.file), checksum=intern(e.checksum), finding=intern(e.finding))
-            for e in entries
-        ]
+        pages = Entries(map(itemgetter(*PageEntry._fields), facts["pages"]))
         return cls(name, facts["recipe"], facts["families"], pages)
 
 
@@ -104,7 +60,7 @@ def write_shard(
     families = {family: values.shape[1] for family, values in features.items()}
     facts = {"recipe": recipe, "families": families, "pages": [e._asdict() for e in entries]}
     write_group(folder, f"{SHARDS}/{name}", arrays, facts)
-    return Shard(name, recipe, families, entries)
+    return Shard(name, recipe, families, Entries(entries))
 
 
 class OpenShard:
@@ -113,7 +69,7 @@ class OpenShard:
     def __init__(self, folder: Folder, name: str) -> None:
         self._group = open_group(folder, f"{SHARDS}/{name}")
         self.shard = Shard.of(name, self._group)
-        self.entries = self.shard.pages
+        self.entries = [*self.shard.pages]
         self._starts = {t: [0, *accumulate(getattr(e, t) for e in self.entries)] for t in _TABLES}
         self._arrays: dict[str, Array] = {}
 

@@ -4,16 +4,18 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from sys import intern
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from patrec_dask.page import Finding, Integers, Page, Status, make_table
 from patrec_dask.store.catalogue import Shelved
+from patrec_dask.store.entries import PageEntry
 from patrec_dask.store.folder import Folder
 from patrec_dask.store.generations import generation_path
 from patrec_dask.store.groups import Group, open_group, survey_groups, write_group
-from patrec_dask.store.shards import OpenShard, PageEntry
+from patrec_dask.store.shards import OpenShard
 
 # `glyph` is a row of the shard's own table; `spelling` is an index into the group's list.
 VERDICT = np.dtype([(c, np.int32) for c in ("glyph", "word", "cluster", "spelling", "confidence")])
@@ -67,9 +69,14 @@ def write_verdict(
 def find_outcomes(folder: Folder, generation: int) -> dict[str, list[Outcome] | None]:
     """For each shard that a verdict was begun on: its pages' outcomes, if the verdict is whole."""
     return {
-        name: [Outcome(**page) for page in group.attributes["pages"]] if group else None
+        name: [*map(_outcome, group.attributes["pages"])] if group else None
         for name, group in survey_groups(folder, verdict_path(generation))
     }
+
+
+def _outcome(facts: dict[str, Any]) -> Outcome:
+    status, finding, confidence, words = Outcome(**facts)
+    return Outcome(intern(status), intern(finding), confidence, words)
 
 
 class JudgedShard:

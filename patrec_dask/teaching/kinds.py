@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from patrec_dask.archive.locations import printable
 from patrec_dask.errors import UsageError
 from patrec_dask.learn.pages import UNSURE
+from patrec_dask.store.entries import PageEntry
 from patrec_dask.store.labels import Label, Labels, Place
 from patrec_dask.store.published import Published
-from patrec_dask.store.shards import PageEntry
 from patrec_dask.teaching.tables import LONGEST_KIND, Row, as_name, as_number
 
 STANDING_FOR_A_GROUP = 12  # pages, through which its name outlives it

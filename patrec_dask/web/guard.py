@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 
 from fastapi import Request, Response
 
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
+from patrec_dask.stages.runtime.loopback import LOOPBACK, is_from_another_site
+
 LARGEST_REQUEST = 2**20  # bytes
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
@@ -37,16 +38,11 @@ class Guard:
         # A site can make its own name lead to this machine, but the browser still sends that name.
         if not self.password and request.url.hostname not in LOOPBACK:
             return Response("Open this at 127.0.0.1.", 403)
-        own = (f"{scheme}://{headers.get('host')}" for scheme in ("http", "https"))
-        is_foreign = "origin" in headers and headers["origin"] not in own
-        is_foreign |= (
-            headers.get("sec-fetch-site") in ("cross-site", "same-site") and request.url.path != "/"
-        )
         # A form cannot send JSON, and a script that does is asked for its origin first.
         is_form = request.method == "POST" and not headers.get("content-type", "").startswith(
             "application/json"
         )
-        if is_foreign or is_form:
+        if is_from_another_site(headers) or is_form:
             return Response("Other sites may not use this.", 403)
         if (
             request.method == "POST"

@@ -11,8 +11,9 @@ from fastapi.staticfiles import StaticFiles
 
 from patrec_dask import report
 from patrec_dask.errors import PatrecError, UsageError
+from patrec_dask.stages.runtime.loopback import LOOPBACK
 from patrec_dask.web.desk import Desk
-from patrec_dask.web.guard import LOOPBACK, Guard
+from patrec_dask.web.guard import Guard
 from patrec_dask.web.kinds import kinds_api
 from patrec_dask.web.pages import pages_api
 from patrec_dask.web.shapes import shapes_api

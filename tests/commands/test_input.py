@@ -174,6 +174,7 @@ def test_each_bad_file_fails_alone_with_its_cause(run, tmp_path):
         "blank": 0,
         "failed": 8,
         "reused": 0,
+        "waiting": 0,
     }
     assert [bool(text) for text in finished.text("book.tif").split("\f")] == [True, False, True]
     assert len(pikepdf.open(finished.out / "pdf" / "book.tif.pdf").pages) == 3

@@ -16,7 +16,14 @@ from tests.pages import SAMPLE, TRANSCRIPTIONS, errors, prose, save_page
 
 
 def test_the_sample_archive_is_read(sample):
-    assert sample.summary["pages"] == {"found": 7, "read": 7, "blank": 0, "failed": 0, "reused": 0}
+    assert sample.summary["pages"] == {
+        "found": 7,
+        "read": 7,
+        "blank": 0,
+        "failed": 0,
+        "reused": 0,
+        "waiting": 0,
+    }
     for truth in TRANSCRIPTIONS.rglob("*.txt"):
         assert (
             errors(

@@ -14,8 +14,8 @@ from patrec_dask.search.found import Spot
 from patrec_dask.stages.opening import unchanged
 from patrec_dask.stages.runtime.isolation import isolated
 from patrec_dask.store.catalogue import Shelved
+from patrec_dask.store.entries import PageEntry
 from patrec_dask.store.published import Published
-from patrec_dask.store.shards import PageEntry
 
 SECONDS = 120  # for one page
 

@@ -18,8 +18,8 @@ from patrec_dask.stages.plan import SHARD_PAGES, batches
 from patrec_dask.stages.runtime.dispatch import each_result, thread_count
 from patrec_dask.stages.runtime.isolation import isolated
 from patrec_dask.stages.runtime.progress import progress
+from patrec_dask.store.entries import PageEntry
 from patrec_dask.store.published import Published
-from patrec_dask.store.shards import PageEntry
 
 SMALLEST = 16  # pixels across a mark
 PICTURE_SIDE = 260

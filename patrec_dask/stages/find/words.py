@@ -153,7 +153,7 @@ def _like_words(name: str, store: _Store, word: _Word, least: float) -> list[Hit
                 hits.append(
                     Hit(
                         round(float(score), 3),
-                        Spot(*page.entry.key, page.box(number)),
+                        Spot(page.entry.file, page.entry.number, page.box(number)),
                         _picture(other.ink),
                     )
                 )

@@ -1,17 +1,22 @@
 """Send many tasks to Dask, a bounded number at a time, and see that they come back."""
 
 import logging
+import pickle
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from queue import Empty, SimpleQueue
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
+from uuid import uuid4
 
+import cloudpickle
 from distributed import Client, Future, KilledWorker
 from distributed.comm.core import CommClosedError
 
+from patrec_dask import __version__
 from patrec_dask.errors import RunStoppedError
 
 Remote: TypeAlias = "Future[Any]"  # a value that stays on its worker
@@ -24,11 +29,12 @@ TASKS_A_THREAD = 4
 log = logging.getLogger(__name__)
 
 
-class Whole(Generic[Item]):
-    """Keeps Dask from searching a large argument for futures, and from rebuilding its parts."""
+class Sealed:
+    """An argument that only the worker opens. Dask would search it for futures, and the scheduler
+    would unpack and pack it again."""
 
-    def __init__(self, content: Item) -> None:
-        self.content = content
+    def __init__(self, content: object) -> None:
+        self.pickled = cloudpickle.dumps(content)
 
 
 def submit(
@@ -39,9 +45,10 @@ def submit(
         isinstance(a, Future) or (isinstance(a, list) and any(isinstance(b, Future) for b in a[:1]))
         for a in arguments
     ]
-    wrapped = (a if remote else Whole(a) for a, remote in zip(arguments, is_remote, strict=True))
-    key = f"{function.__name__.lstrip('_')}-{time.time_ns():x}{id(arguments):x}"
-    future: Remote = client.submit(_call, function, *wrapped, key=key, **options)
+    wrapped = (a if remote else Sealed(a) for a, remote in zip(arguments, is_remote, strict=True))
+    future: Remote = client.submit(
+        _call, __version__, Sealed(function), *wrapped, key=_key(function), **options
+    )
     return future
 
 
@@ -61,15 +68,18 @@ def each_result(
     finished: SimpleQueue[Remote] = SimpleQueue()
     last_result, has_resent = time.monotonic(), False
 
-    def send(batch: Iterable[Item]) -> None:
-        for item in batch:
-            future = submit(client, function, item, *shared)
+    call, sealed = partial(_call, __version__, Sealed(function)), [*map(Sealed, shared)]
+
+    def send(batch: list[Item]) -> None:
+        arguments = [*map(Sealed, batch)], *([own] * len(batch) for own in sealed)
+        futures = client.map(call, *arguments, key=[_key(function) for _ in batch]) if batch else ()
+        for future, item in zip(futures, batch, strict=True):
             running[future] = item
             future.add_done_callback(finished.put)
 
     try:
         while True:
-            send(islice(waiting, max(0, TASKS_A_THREAD * thread_count(client) - len(running))))
+            send([*islice(waiting, max(0, TASKS_A_THREAD * thread_count(client) - len(running)))])
             if not running:
                 return
             try:
@@ -81,8 +91,10 @@ def each_result(
                     has_resent = True
                     send([running.pop(stuck) for stuck in list(running)])
                 continue
-            if future in running:
-                yield running.pop(future), future.result()
+            # All that have finished meanwhile, in one request: the busier the run, the cheaper.
+            come = [future, *(finished.get() for _ in range(finished.qsize()))]
+            if come := [own for own in come if own in running]:
+                yield from zip(map(running.pop, come), client.gather(come), strict=True)
                 last_result, has_resent = time.monotonic(), False
     finally:
         running.clear()  # Dask forgets tasks that nobody holds
@@ -117,5 +129,12 @@ def _report_silence(client: Client, seconds: float, gives_up: bool) -> None:
     log.warning("No progress for %.0f seconds, with %d workers; still waiting", seconds, workers)
 
 
-def _call(function: Callable[..., Result], *arguments: Any) -> Result:
-    return function(*(a.content if isinstance(a, Whole) else a for a in arguments))
+def _key(function: Callable[..., object]) -> str:
+    return f"{function.__name__.lstrip('_')}-{uuid4().hex}"
+
+
+def _call(version: str, *call: Any) -> Any:
+    if version != __version__:  # it joined after the others were checked
+        raise RunStoppedError(f"A worker has patrec {__version__}; give them all {version}.")
+    function, *arguments = (pickle.loads(a.pickled) if isinstance(a, Sealed) else a for a in call)
+    return function(*arguments)

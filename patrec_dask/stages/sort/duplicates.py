@@ -20,7 +20,6 @@ from patrec_dask.store.shards import OpenShard
 from patrec_dask.store.sortings import NONE, Sorting
 
 PAIRS_A_TASK = 200
-_NO_WAY_UP = Finding.UNKNOWN_SCRIPT.name, Finding.NO_TEXT.name
 
 
 class _Pair(NamedTuple):
@@ -35,8 +34,8 @@ def find_originals(
 ) -> tuple[Integers, np.ndarray]:
     """For each page the first that it repeats, or NONE; and every verdict, for the next run."""
     pages = catalogue.pages
-    inked = np.flatnonzero([page.entry.glyphs or Finding[page.entry.finding] for page in pages])
-    may_be_upended = np.array([pages[row].entry.finding in _NO_WAY_UP for row in inked], bool)
+    inked = np.flatnonzero((pages.column("glyphs") > 0) | ~pages.with_finding(Finding.NONE))
+    may_be_upended = pages.with_finding(Finding.UNKNOWN_SCRIPT, Finding.NO_TEXT)[inked]
     waiting = defaultdict(list)
     for a, b, is_turned in rescans.candidates(signatures[inked], may_be_upended):
         waiting[int(inked[b])].append((int(inked[a]), is_turned))

@@ -35,7 +35,7 @@ def choose_groups(
         ):
             return then, previous.groups
     sample = np.sort(np.random.default_rng(seed).permutation(len(pages))[:SAMPLE_PAGES])
-    descriptors = visit(run, catalogue, sample, _descriptors)
+    descriptors = run.client.scatter(visit(run, catalogue, sample, _descriptors), hash=False)
     count = asked or default_group_count(len(pages))
     return origin, submit(run.client, Groups.of, descriptors, count, seed).result()
 

@@ -1,6 +1,5 @@
 """Fetch something of some pages from their shards, on the workers."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,10 +19,13 @@ Visitor = Callable[..., np.ndarray]
 
 def visit(run: Run, catalogue: Catalogue, rows: Integers, visitor: Visitor, *shared: object) -> Any:
     """`visitor(shard, places, *shared)` gives a row a page, here in the order of `rows`."""
-    wanted = defaultdict(list)
-    for position, row in enumerate(rows.tolist()):
-        wanted[catalogue.pages[row].shard].append((position, catalogue.pages[row].place))
-    shards = [(name, *np.array(own).T) for name, own in wanted.items()]
+    shelf = catalogue.pages
+    order = np.argsort(shelf.homes[rows], kind="stable")
+    homes, starts = np.unique(shelf.homes[rows[order]], return_index=True)
+    shards = [
+        (shelf.shards[home].name, positions, shelf.places[rows[positions]])
+        for home, positions in zip(homes.tolist(), np.split(order, starts[1:]), strict=False)
+    ]
     tasks, whole = batches(shards, SHARDS_A_TASK, thread_count(run.client)), None
     for task, found in each_result(run.client, _visit_shards, tasks, run.out, visitor, shared):
         whole = np.zeros((len(rows), *found.shape[1:]), found.dtype) if whole is None else whole
