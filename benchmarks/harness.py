@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -80,6 +80,12 @@ def cost_of(*command: object, **environment: str) -> Cost:
     return Cost(_children_cpu() - before, wall, output)
 
 
+def workers_of(driver: psutil.Process) -> list[psutil.Process]:
+    """They are forked from a server, which is the driver's child."""
+    servers = (own for own in driver.children() if "forkserver" in " ".join(own.cmdline()))
+    return [worker for server in servers for worker in server.children()]
+
+
 @contextmanager
 def peak_memory() -> Iterator[dict[tuple[int, str], int]]:
     """The most bytes that each process below this one holds meanwhile, by its id and command."""
@@ -117,6 +123,25 @@ def shared_prefect() -> Iterator[dict[str, str]]:
         api = get_current_settings().api
         password = api.auth_string.get_secret_value() if api.auth_string else ""
         yield {"PREFECT_API_URL": api.url or "", "PREFECT_API_AUTH_STRING": password}
+
+
+@contextmanager
+def shared_cluster(workers: int | None = None) -> Iterator[Any]:
+    """A local cluster, with its keys set so that runs in this process can join it."""
+    import dask
+
+    from patrec_dask.settings import Settings
+    from patrec_dask.stages.runtime.connection import connect
+
+    with connect(Settings(workers=workers)) as client:
+        keys = client.security
+        own = {
+            "ca-file": keys.tls_ca_file,
+            "client.cert": keys.tls_client_cert,
+            "client.key": keys.tls_client_key,
+        }
+        with dask.config.set({f"distributed.comm.tls.{name}": key for name, key in own.items()}):
+            yield client
 
 
 def tesseract(scans: Sequence[Path], language: str, folder: Path) -> Cost:

@@ -14,7 +14,7 @@ from random import Random
 
 import psutil
 
-from benchmarks.harness import PATREC, print_header, print_row, run, shared_prefect
+from benchmarks.harness import PATREC, print_header, print_row, run, shared_prefect, workers_of
 from patrec_dask.export.tables import glyph_rows
 from patrec_dask.store.published import Published
 
@@ -84,9 +84,7 @@ def disturb(
         time.sleep(random.uniform(0, longest))
         try:
             family = process.children(recursive=True)
-            workers = [
-                child for child in process.children() if "spawn_main" in " ".join(child.cmdline())
-            ]
+            workers = workers_of(process)
             (
                 scheduler if victim == "scheduler" else process if victim == "run" else workers[0]
             ).kill()

@@ -16,7 +16,7 @@ from benchmarks.harness import (
     scans_in,
 )
 
-ROLES = {"driver": "patrec_dask run", "worker": "spawn_main", "its child": "runtime.isolation"}
+ROLES = {"driver": "patrec_dask run", "worker": "forkserver", "its child": "runtime.isolation"}
 
 
 def main() -> None:

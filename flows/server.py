@@ -11,7 +11,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -39,7 +39,9 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def prefect_server(ui_port: int | None = None) -> Iterator[Server]:
+def prefect_server(
+    ui_port: int | None = None, meanwhile: Callable[[], object] = lambda: None
+) -> Iterator[Server]:
     """Within this, flows run on the configured server, or else on one of their own."""
     from prefect.settings import get_current_settings, temporary_settings
 
@@ -65,7 +67,7 @@ def prefect_server(ui_port: int | None = None) -> Iterator[Server]:
         server = _start(listener, home, password, stays)
     try:
         with temporary_settings({"api.url": url, "api.auth_string": password}):
-            _import_meanwhile()
+            meanwhile()
             _wait_for(url, START_SECONDS, server, home / "server.log")
             starting.release()
             try:
@@ -117,10 +119,6 @@ def _start(
             stdout=log,
             stderr=log,
         )
-
-
-def _import_meanwhile() -> None:
-    import patrec_dask.flows.process_archive  # noqa: F401
 
 
 def _wait_for(

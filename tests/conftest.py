@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
-import dask
 import pytest
 from hypothesis import settings
 from PIL import ImageFont
 
 import patrec_dask.cli
-from benchmarks.harness import shared_prefect
+from benchmarks.harness import shared_cluster, shared_prefect
 from tests.pages import ROOT, SAMPLE
 
 os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
@@ -98,21 +97,11 @@ def decode_log(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def dask_client(decode_log):
-    from patrec_dask.settings import Settings
-    from patrec_dask.stages.runtime.connection import connect
-
     with (
         mock.patch.object(sys, "path", [str(ROOT / "tests" / "saboteur"), *sys.path]),
-        connect(Settings(workers=2)) as client,
+        shared_cluster(2) as client,
     ):
-        keys = client.security
-        own = {
-            "ca-file": keys.tls_ca_file,
-            "client.cert": keys.tls_client_cert,
-            "client.key": keys.tls_client_key,
-        }
-        with dask.config.set({f"distributed.comm.tls.{name}": key for name, key in own.items()}):
-            yield client
+        yield client
 
 
 class Finished(NamedTuple):

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs only when it runs, so `--help` is quick."""
 
+import atexit
 import gc
 import logging
 import os
@@ -60,6 +61,7 @@ def main() -> None:
     # Work is spread over processes; threads within one would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # the imports of a run make millions of objects that all stay
+    atexit.register(gc.freeze)  # and need not be searched for garbage at the very end
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))

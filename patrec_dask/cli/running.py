@@ -172,11 +172,20 @@ def run_flow(job: "Job", flow: str, *parameters: object) -> None:
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
     logging.getLogger(__name__).info("Starting Prefect and Dask")
+
+    def get_ready() -> None:
+        from patrec_dask.stages.runtime.forking import start_fork_server
+
+        if not job.settings.scheduler and job.settings.cluster == "local":
+            start_fork_server()
+        pkgutil.resolve_name(name)
+
+    name = f"patrec_dask.flows.{flow}"
     try:
         from patrec_dask.flows.server import prefect_server
 
-        with prefect_server():
-            summary = pkgutil.resolve_name(f"patrec_dask.flows.{flow}")(*parameters)
+        with prefect_server(meanwhile=get_ready):
+            summary = pkgutil.resolve_name(name)(*parameters)
     except BaseException as error:
         if not isinstance(error, KeyboardInterrupt) and type(error).__name__ != "TerminationSignal":
             raise

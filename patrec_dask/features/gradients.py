@@ -27,32 +27,53 @@ def _pool(pictures: Grey, sums: Values) -> None:
     """Share each gradient between its two directions and its four nearest zones."""
     count, height, width = pictures.shape
     rows, columns = sums.shape[1] - 2, sums.shape[2] - 2
-    ink = np.zeros((height + 2, width + 2), np.int32)
+    ink, zones = np.zeros((height + 2, width + 2), np.int32), (columns + 2) * DIRECTIONS
+    inked, of_row = np.zeros(width, np.int32), np.zeros(zones, np.float32)
+    steps, ways = np.zeros((2, width), np.float32), np.zeros((2, width), np.uint32)
+    firsts, shares = np.zeros(width, np.uint32), np.zeros(width, np.float32)
     for glyph in range(count):
-        left, right, top, bottom = width, -1, height, -1
+        inked[:] = 0
         for y in range(height):
             for x in range(width):
                 ink[y + 1, x + 1] = pictures[glyph, y, x]
-                if pictures[glyph, y, x]:
-                    left, right, top, bottom = min(left, x), max(right, x), min(top, y), y
-        zones_a_pixel = columns / max(right - left + 3, NARROWEST)
-        for y in range(max(top - 1, 0), min(bottom + 2, height)):
+                inked[x] |= pictures[glyph, y, x]
+        left, right = width, -1
+        for x in range(width):
+            if inked[x]:
+                left, right = min(left, x), x
+        start, stop = max(left - 1, 0), min(right + 2, width)
+        for x in range(start, stop):
+            u = (x - (left + right) / 2) * columns / max(right - left + 3, NARROWEST)
+            u += columns / 2 + 0.5
+            firsts[x], shares[x] = int(u) * DIRECTIONS, u - int(u)
+        pooled = sums[glyph].reshape(-1, zones)
+        for y in range(height):
+            if not _split_gradients(ink, y, steps, ways):
+                continue
+            of_row[:] = 0
+            for x in range(np.uint32(start), np.uint32(stop)):
+                for part in range(2):
+                    place, further = firsts[x] + ways[part, x], steps[part, x] * shares[x]
+                    of_row[place] += steps[part, x] - further
+                    of_row[place + np.uint32(DIRECTIONS)] += further
             v = (y + 0.5) * rows / height + 0.5
-            row, lower = int(v), v - int(v)
-            for x in range(max(left - 1, 0), min(right + 2, width)):
-                falling, rising = ink[y + 2, x + 2] - ink[y, x], ink[y, x + 2] - ink[y + 2, x]
-                dx = falling + rising + 2 * (ink[y + 1, x + 2] - ink[y + 1, x])
-                dy = falling - rising + 2 * (ink[y + 2, x + 1] - ink[y, x + 1])
-                if dx == 0 and dy == 0:
-                    continue
-                # The gradient is the sum of a step along an axis and a step along a diagonal.
-                straight, slanting = abs(abs(dx) - abs(dy)), min(abs(dx), abs(dy)) * 1.41421356
-                axis = (0 if dx > 0 else 4) if abs(dx) > abs(dy) else (2 if dy > 0 else 6)
-                diagonal = (1 if dx > 0 else 3) if dy > 0 else (7 if dx > 0 else 5)
-                u = (x - (left + right) / 2) * zones_a_pixel + columns / 2 + 0.5
-                column, further = int(u), u - int(u)
-                for down, share_down in ((0, 1 - lower), (1, lower)):
-                    for across, share_across in ((0, 1 - further), (1, further)):
-                        share = share_down * share_across
-                        sums[glyph, row + down, column + across, axis] += share * straight
-                        sums[glyph, row + down, column + across, diagonal] += share * slanting
+            row, lower = int(v), np.float32(v - int(v))
+            for zone in range(zones):
+                pooled[row, zone] += of_row[zone] - lower * of_row[zone]
+                pooled[row + 1, zone] += lower * of_row[zone]
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _split_gradients(ink: np.ndarray, y: int, steps: Values, ways: np.ndarray) -> bool:
+    """Each of a row, into a step along an axis and one along a diagonal. False if it has none."""
+    total = 0
+    for x in range(steps.shape[1]):
+        falling, rising = ink[y + 2, x + 2] - ink[y, x], ink[y, x + 2] - ink[y + 2, x]
+        dx = np.int32(falling + rising + 2 * (ink[y + 1, x + 2] - ink[y + 1, x]))
+        dy = np.int32(falling - rising + 2 * (ink[y + 2, x + 1] - ink[y, x + 1]))
+        steps[0, x] = abs(abs(dx) - abs(dy))
+        steps[1, x] = np.float32(min(abs(dx), abs(dy))) * np.float32(1.41421356)
+        ways[0, x] = (0 if dx > 0 else 4) if abs(dx) > abs(dy) else (2 if dy > 0 else 6)
+        ways[1, x] = (1 if dx > 0 else 3) if dy > 0 else (7 if dx > 0 else 5)
+        total |= int(dx | dy)
+    return total != 0

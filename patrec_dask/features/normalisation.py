@@ -1,7 +1,6 @@
 """Bring glyphs to one size, slant and weight, so that features measure shape alone."""
 
 import math
-from collections.abc import Sequence
 
 import cv2
 import numba
@@ -51,16 +50,6 @@ def cropped(ink: Grey) -> Grey:
     size = [max(1, round(side * scale)) for side in ink.shape[::-1]]
     small = cv2.resize(ink, size, interpolation=cv2.INTER_AREA)
     return as_grey(cv2.convertScaleAbs(small, alpha=255 / max(small.max(), 1)))  # hairlines fade
-
-
-def on_one_canvas(inks: Sequence[Grey]) -> Grey:
-    """Each in the middle of a picture that is large enough for all."""
-    sides = np.array([ink.shape for ink in inks]).reshape(-1, 2)
-    canvas = np.zeros((len(inks), *sides.max(axis=0, initial=1)), np.uint8)
-    corners = ((canvas.shape[1:] - sides) // 2).tolist()
-    for picture, ink, (top, left) in zip(canvas, inks, corners, strict=True):
-        picture[top : top + ink.shape[0], left : left + ink.shape[1]] = ink
-    return canvas
 
 
 def _steps(extents: Floats, size: str) -> Floats:

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from skimage.filters import threshold_otsu, threshold_sauvola
+from skimage import filters  # whose functions load only when they are first used
 
 from patrec_dask.imaging.arrays import as_grey, components, histogram, morph, morph_mask
 from patrec_dask.imaging.strokes import stroke_width
 from patrec_dask.imaging.tone import flatten, is_bilevel
-from patrec_dask.page import Grey, Mask
+from patrec_dask.page import Grey, Integers, Mask
 
 FAINTEST_INK = 24  # grey levels below the paper; less than this is the paper's own grain
 WINDOW = 41
@@ -21,23 +21,22 @@ def binarise(grey: Grey, method: str = "stroke-edges") -> Mask:
     return BINARISERS[method](grey)
 
 
-def otsu_level(grey: Grey) -> int:
-    """The lightest level that is ink, by Otsu's method; -1 on a page of one tone."""
-    counts = histogram(grey)
+def otsu_level(counts: Integers) -> int:
+    """The lightest level that is ink, by Otsu's method on a histogram; -1 on a page of one tone."""
     levels = np.flatnonzero(counts)
     if len(levels) < 2:
         return -1
-    paper = int(np.searchsorted(counts.cumsum(), 0.8 * grey.size))
-    level = int(threshold_otsu(hist=(counts[levels], levels)))
+    paper = int(np.searchsorted(counts.cumsum(), 0.8 * counts.sum()))
+    level = int(filters.threshold_otsu(hist=(counts[levels], levels)))
     return level if paper <= level else min(level, paper - FAINTEST_INK)
 
 
 def otsu(grey: Grey) -> Mask:
-    return grey <= otsu_level(grey)
+    return grey <= otsu_level(histogram(grey))
 
 
 def sauvola(grey: Grey) -> Mask:
-    return np.asarray(grey < threshold_sauvola(grey, WINDOW, k=0.2))
+    return np.asarray(grey < filters.threshold_sauvola(grey, WINDOW, k=0.2))
 
 
 def isauvola(grey: Grey) -> Mask:
@@ -47,7 +46,7 @@ def isauvola(grey: Grey) -> Mask:
     )
     contrast = as_grey(255 * (brightest - darkest) / (brightest + darkest + 1e-3))
     return _marks_touching(
-        np.asarray(grey < threshold_sauvola(grey, 75, k=0.2)), contrast > _split(contrast)
+        np.asarray(grey < filters.threshold_sauvola(grey, 75, k=0.2)), contrast > _split(contrast)
     )
 
 
@@ -77,7 +76,7 @@ def by_stroke_edges(grey: Grey) -> Mask:
     level = around(edges * (darkest + EDGE_LEVEL * (brightest - darkest))) / np.maximum(
         density, 1e-6
     )
-    ink = (flat <= level) & ((density > 0.03 / pen) | (flat <= otsu_level(flat)))
+    ink = (flat <= level) & ((density > 0.03 / pen) | (flat <= otsu_level(histogram(flat))))
     return _marks_touching(ink, morph_mask(edges, cv2.MORPH_DILATE, 3, 3), share=0.5)
 
 
@@ -87,7 +86,7 @@ def _on_white(grey: Grey, window: int) -> Grey:
 
 
 def _split(values: Grey) -> float:
-    return float(threshold_otsu(values))
+    return float(filters.threshold_otsu(values))
 
 
 def _marks_touching(ink: Mask, edges: Mask, share: float = 0) -> Mask:

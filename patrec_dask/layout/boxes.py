@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from patrec_dask.page import Floats, Integers, Mask
+
+_ONE_EXACT_TREE = 4  # FLANN_INDEX_KDTREE_SINGLE
 
 
 @dataclass(frozen=True)
@@ -76,8 +78,10 @@ def nearest(starts: Floats, ends: Floats, count: int) -> tuple[Integers, Integer
     count = min(count, len(starts))
     if count < 2:
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
-    tree = KDTree(starts, balanced_tree=False, compact_nodes=False)
-    first, second = np.repeat(np.arange(len(ends)), count), tree.query(ends, count)[1].ravel()
+    # OpenCV's tree, since importing SciPy's takes longer than reading two pages.
+    tree = cv2.flann.Index(starts.astype(np.float32), {"algorithm": _ONE_EXACT_TREE})
+    found, _ = tree.knnSearch(ends.astype(np.float32), count, params={"checks": -1})
+    first, second = np.repeat(np.arange(len(ends)), count), np.asarray(found, np.int64).ravel()
     return first[first != second], second[first != second]
 
 

@@ -45,7 +45,9 @@ class Groups:
         )
         points = bare.points(descriptors)
         centres = kmeans.seed_centres(points, max(CENTRES, 2 * count), seed)
-        centres = kmeans.settle(centres, lambda now: [kmeans.tally(points, now)], 0.005, 20)
+        centres = kmeans.settle(
+            centres, lambda now, nth: [kmeans.tally(points[::nth], now)], len(points), 0.005
+        )
         used, members = np.unique(kmeans.assign(points, centres)[0], return_inverse=True)
         tree = hierarchy(centres[used].astype(np.float64), np.bincount(members).astype(np.float64))
         groups = cut(tree, min(count, len(used)))

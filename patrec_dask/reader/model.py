@@ -54,15 +54,8 @@ class Reader:
         """`strip` and `starts` are what `join_lines` gives."""
         seams = starts - GAP // 2
         seams = seams[np.diff(seams // _PIECE, prepend=0) > 0]
-        results = [
-            self._session.run(_OUTPUTS, {"strip": piece[None, None] * np.float32(1 / 255)})
-            for piece in np.split(strip, seams, axis=1)
-        ]
-        scores, marks, embedding = (
-            np.concatenate(p, axis=2)[0, 0] for p in zip(*results, strict=True)
-        )
-
-        classes, best = _best_three(scores)
+        results = [self._look_at(piece) for piece in np.split(strip, seams, axis=1)]
+        classes, best, marks, embedding = map(np.concatenate, zip(*results, strict=True))
         marks = (marks - float(self._facts["marks.zero"])) * float(self._facts["marks.scale"])
         return Frames(
             choices=self._code_points[classes[:, :2]],
@@ -72,6 +65,11 @@ class Reader:
             embedding=embedding,
         )
 
+    def _look_at(self, piece: Grey) -> tuple[np.ndarray, ...]:
+        outputs = self._session.run(_OUTPUTS, {"strip": piece[None, None] * np.float32(1 / 255)})
+        scores, marks, embedding = (output[0, 0] for output in outputs)
+        return *_best_three(scores), marks, embedding
+
 
 @cache
 def load_reader(path: Path | None = None) -> Reader:
@@ -80,12 +78,12 @@ def load_reader(path: Path | None = None) -> Reader:
 
 def _best_three(scores: NDArray[np.uint8]) -> tuple[Integers, Floats]:
     """The other classes hold next to none of the chance. `scores` is spoilt."""
-    frames = np.arange(len(scores))
+    flat, starts = scores.reshape(-1), np.arange(len(scores)) * scores.shape[1]
     classes, best = np.zeros((3, len(scores)), np.int64), np.zeros((3, len(scores)))
     for rank in range(3):
         classes[rank] = scores.argmax(axis=1)
-        best[rank] = scores[frames, classes[rank]]
-        scores[frames, classes[rank]] = 0
+        best[rank] = flat[places := starts + classes[rank]]
+        flat[places] = 0
     return classes.T, best.T
 
 

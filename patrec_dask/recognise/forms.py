@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patrec_dask.features.normalisation import cropped, normalise, on_one_canvas
-from patrec_dask.imaging.arrays import components
+from patrec_dask.features.normalisation import cropped, normalise
+from patrec_dask.imaging.arrays import components, on_one_canvas
 from patrec_dask.imaging.skew import by_projection
 from patrec_dask.layout.boxes import Boxes
 from patrec_dask.layout.entries import OUTSIDE, SMALLEST, SQUARISH, Character, Entries, parted
@@ -36,7 +36,7 @@ from patrec_dask.reader.model import Reader
 from patrec_dask.reader.strips import EMBEDDING_SIZE
 from patrec_dask.recognise.handprint import Handprint
 from patrec_dask.recognise.page import Recognised, in_source, recognise
-from patrec_dask.recognise.sheet import Sheet, prepare
+from patrec_dask.recognise.sheet import Sheet, moved, prepare
 from patrec_dask.settings import Normalisation, Recognition
 
 DRAWN, WRITTEN = 60, 90  # of 255: the lines of a form are often paler than what fills it
@@ -263,10 +263,10 @@ def _recorded(rows: list[list[_Run]], sheet: Sheet, scan: Scan) -> Recognised:
         glyphs, np.flatnonzero(np.diff(glyphs["line"], prepend=-1))
     ).T
     ends = [
-        sheet.to_source(np.column_stack([end, y + down])).clip(0, (width - 1, height - 1))
+        moved(np.column_stack([end, y + down]), sheet.to_source).clip(0, (width - 1, height - 1))
         for end in (x, x + across)
     ]
-    ascents: Floats = down * np.hypot(*sheet.to_source.params[:2, 1])
+    ascents: Floats = down * np.hypot(*sheet.to_source[:2, 1])
     lines = make_table(LINE, np.column_stack([0 * x, *ends, ascents]).round())
     on_sheet = Boxes.from_stats(np.column_stack([glyphs[edge] for edge in BOX]))
     for edge, values in zip(

@@ -37,9 +37,8 @@ def _against_rare_letters(characters: Characters) -> Floats:
 
 def _for_usual_spellings(characters: Characters) -> Floats:
     """Between two letters, by how often the page has each run of three that they would make."""
-    first, second = (
-        np.strings.lower(as_characters(c)) for c in (characters.code, characters.rival)
-    )
+    points, which = np.unique([characters.code, characters.rival], return_inverse=True)
+    first, second = np.strings.lower(as_characters(points))[which.reshape(2, -1)]
     is_open = (
         np.strings.isalpha(first) & np.strings.isalpha(second) & (characters.rival_chance > 0.02)
     )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from skimage.transform import AffineTransform
 
 from patrec_dask.layout.boxes import Boxes
 from patrec_dask.layout.regions import Region, arrange
@@ -30,7 +29,7 @@ from patrec_dask.reader.strips import EMBEDDING_SIZE, HEIGHT
 from patrec_dask.recognise.attempts import read_scan
 from patrec_dask.recognise.cutting import cut_glyphs
 from patrec_dask.recognise.reading import FAINT, Reading
-from patrec_dask.recognise.sheet import Sheet
+from patrec_dask.recognise.sheet import Sheet, moved
 from patrec_dask.settings import Recognition
 
 PENCIL = 45  # grey levels below the paper, from which unmirrored writing is not show-through
@@ -105,9 +104,9 @@ def record(scan: Scan, sheet: Sheet, reading: Reading | None, settings: Recognit
     starts = [(bands[row[0]].x[0], bands[row[row[0] in capitals]].y[0]) for row in rows]
     ends = [(bands[row[-1]].x[-1], bands[row[-1]].y[-1]) for row in rows]
     baselines = [
-        to_source(np.array(end)).clip(0, (width - 1, height - 1)) for end in (starts, ends)
+        moved(np.array(end), to_source).clip(0, (width - 1, height - 1)) for end in (starts, ends)
     ]
-    ascents = np.array([bands[row[-1]].ascent for row in rows]) * np.hypot(*to_source.params[:2, 1])
+    ascents = np.array([bands[row[-1]].ascent for row in rows]) * np.hypot(*to_source[:2, 1])
     lines = make_table(LINE, np.column_stack([region_of, *baselines, ascents]).round())
 
     found = reading.survey.pictures
@@ -126,11 +125,10 @@ def record(scan: Scan, sheet: Sheet, reading: Reading | None, settings: Recognit
     )
 
 
-def in_source(boxes: Boxes, to_source: AffineTransform, width: int, height: int) -> Floats:
+def in_source(boxes: Boxes, to_source: Floats, width: int, height: int) -> Floats:
     """Rows of x, y, width and height that hold the turned boxes, and lie inside the page."""
-    matrix = to_source.params[:2]
-    centres = np.column_stack([boxes.x, boxes.y]) @ matrix[:, :2].T + matrix[:, 2]
-    halves = np.column_stack([boxes.width, boxes.height]) @ np.abs(matrix[:, :2]).T / 2
+    centres = moved(np.column_stack([boxes.x, boxes.y]), to_source)
+    halves = np.column_stack([boxes.width, boxes.height]) @ np.abs(to_source[:2, :2]).T / 2
     near = np.round(centres - halves).clip(0, (width - 1, height - 1))
     far = np.round(centres + halves).clip(near + 1, (width, height))
     return np.hstack([near, far - near])

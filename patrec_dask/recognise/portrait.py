@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from patrec_dask.features.texture import edms, glcm
-from patrec_dask.imaging.arrays import as_grey, halve, percentile, resize
+from patrec_dask.imaging.arrays import as_grey, halve, percentile
 from patrec_dask.layout.marks import Marks
 from patrec_dask.matching.rescans import signature
 from patrec_dask.page import (
@@ -68,9 +68,14 @@ def _ink_of_words(page: Page) -> Grey:
 
 def _shrunk(ink: Grey, zoom: float) -> Grey:
     height, width = (max(1, min(round(side * zoom), LIKENESS)) for side in ink.shape)
+    return _sized(ink, height, width)
+
+
+def _sized(ink: Grey, height: int, width: int) -> Grey:
+    """By halves and one short step, which is several times quicker than exact areas."""
     while ink.shape[0] >= 2 * height and ink.shape[1] >= 2 * width:
         ink = halve(ink)
-    return resize(ink, (height, width))
+    return as_grey(cv2.resize(ink, (width, height), interpolation=cv2.INTER_LINEAR))
 
 
 def _frame(marks: Marks) -> Floats:
@@ -100,7 +105,7 @@ def _texture(ink: Grey, frame: Floats, letter_size: float) -> Floats:
     places = frame[:2] + frame[2:4] * 0.7 * np.array([(-1, -1), (1, -0.3), (-1, 0.3), (1, 1)])
     patches = np.array(
         [
-            resize(as_grey(cv2.getRectSubPix(ink, (side, side), place.tolist())), (PATCH, PATCH))
+            _sized(as_grey(cv2.getRectSubPix(ink, (side, side), place.tolist())), PATCH, PATCH)
             for place in places
         ]
     )

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from skimage.transform import AffineTransform
 
 from patrec_dask.imaging import tone
 from patrec_dask.imaging.arrays import as_grey, halve, histogram, morph, morph_mask, resize
@@ -15,7 +14,7 @@ from patrec_dask.imaging.furniture import find_black_bands
 from patrec_dask.imaging.noise import DENOISERS
 from patrec_dask.imaging.skew import SKEW_ESTIMATES, sharpest_projection
 from patrec_dask.layout.marks import Marks
-from patrec_dask.page import Grey, Mask, Scan
+from patrec_dask.page import Floats, Grey, Mask, Scan
 from patrec_dask.settings import Cleaning
 
 WORKING_SIZES = 7, 22  # pixels of letter size at which the layout is surveyed
@@ -49,33 +48,31 @@ class Sheet:
     pyramid: Pyramid
     level: int
     cleaning: Cleaning
-    stretch: tuple[
-        float, float
-    ]  # from the pyramid's base to the source, whose pixels may be oblong
+    stretch: tuple[float, float]  # from the pyramid's base to a source with oblong pixels
     angle: float = 0  # degrees anticlockwise that the text is turned in the source
 
     @cached_property
-    def _frame(self) -> tuple[AffineTransform, tuple[int, int]]:
+    def _frame(self) -> tuple[Floats, tuple[int, int]]:
         """From the working copy to its level of the pyramid, and the size that holds it all."""
         height, width = self.pyramid[self.level].shape
-        turn = AffineTransform(rotation=math.radians(self.angle))
-        corners = turn(np.array([(0, 0), (width, 0), (0, height), (width, height)]))
-        size = np.round(np.ptp(corners, axis=0)).astype(int).tolist()
-        return (turn + AffineTransform(translation=-corners.min(axis=0))).inverse, size
+        cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
+        turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+        corners = moved(np.array([(0, 0), (width, 0), (0, height), (width, height)]), turn)
+        turn[:2, 2] = -corners.min(axis=0)
+        return np.linalg.inv(turn), np.round(np.ptp(corners, axis=0)).astype(int).tolist()
 
-    def to_level(self, level: int) -> AffineTransform:
-        return AffineTransform(
-            AffineTransform(scale=2.0 ** (self.level - level)).params @ self._frame[0].params
-        )
+    def to_level(self, level: int) -> Floats:
+        zoom = 2.0 ** (self.level - level)
+        return np.diag([zoom, zoom, 1]) @ self._frame[0]
 
     @cached_property
-    def to_source(self) -> AffineTransform:
-        return AffineTransform(AffineTransform(scale=self.stretch).params @ self.to_level(0).params)
+    def to_source(self) -> Floats:
+        return np.diag([*self.stretch, 1]) @ self.to_level(0)
 
     @cached_property
     def grey(self) -> Grey:
         flat = self.pyramid[self.level]
-        return warp(flat, self._frame[0].params, self._frame[1]) if self.angle else flat
+        return warp(flat, self._frame[0], self._frame[1]) if self.angle else flat
 
     @cached_property
     def marks(self) -> Marks:
@@ -86,8 +83,8 @@ class Sheet:
         """The grey levels of full ink and of bare paper."""
         if self.pyramid.paper is None:
             return 0, 255
-        counts = histogram(self.grey).cumsum()
-        inked = counts[max(otsu_level(self.grey), 0)]
+        counts = (each := histogram(self.grey)).cumsum()
+        inked = counts[max(otsu_level(each), 0)]
         ink, paper = np.searchsorted(counts, (0.15 * inked, inked + 0.3 * (counts[-1] - inked)))
         return int(ink), int(paper)
 
@@ -98,7 +95,7 @@ class Sheet:
             return None
         ink, paper = self.tones
         near_marks = morph_mask(self.marks.ink, cv2.MORPH_DILATE, 3, 3)
-        return (self.grey < paper - 0.25 * (paper - ink)) & ~near_marks
+        return (self.grey < math.ceil(paper - 0.25 * (paper - ink))) & ~near_marks
 
     def turned(self, degrees: float) -> "Sheet":
         return replace(self, angle=self.angle + degrees)
@@ -132,6 +129,11 @@ def straighten(sheet: Sheet) -> Sheet:
             np.append(False, marks.boxes.height < 4 * marks.letter_size)[marks.labels]
         )
     return sheet.turned(skew) if abs(skew) > SLIGHT_SKEW else sheet
+
+
+def moved(points: np.ndarray, matrix: Floats) -> Floats:
+    """Rows of x and y, through an affine matrix."""
+    return np.asarray(points @ matrix[:2, :2].T + matrix[:2, 2])
 
 
 def warp(image: Grey, to_image: np.ndarray, size: tuple[int, int]) -> Grey:
@@ -173,7 +175,7 @@ def _with_black_bands_inverted(sheet: Sheet) -> Sheet:
     grey = sheet.pyramid[0]
     inside = np.zeros_like(grey)
     for outline in outlines:
-        cv2.fillPoly(inside, [sheet.to_level(0)(outline[:, 0] + 0.5).astype(np.int32)], 255)
+        cv2.fillPoly(inside, [moved(outline[:, 0] + 0.5, sheet.to_level(0)).astype(np.int32)], 255)
     rim = 2 ** max(sheet.level + 1, 1) + 1
     panels = morph(inside, cv2.MORPH_DILATE, rim, rim)
     inverted = np.where(morph(inside, cv2.MORPH_ERODE, rim, rim), ~grey, grey | panels)

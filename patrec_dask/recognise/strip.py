@@ -36,7 +36,7 @@ class Strip:
 
 
 def cut_strip(sheet: Sheet, bands: list[Band]) -> Strip:
-    to_base = sheet.to_level(0).params
+    to_base = sheet.to_level(0)
     lines, knots = zip(*(_straightened(sheet, band, to_base) for band in bands), strict=True)
     ink, paper = sheet.tones
     levels = (paper - np.arange(256)) * (255 / max(paper - ink, 40))

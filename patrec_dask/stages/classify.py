@@ -10,9 +10,8 @@ import numpy as np
 from patrec_dask.learn.corrections import Correction, corrected
 from patrec_dask.learn.model import Model
 from patrec_dask.page import CERTAIN, DOUBTFUL_PAGE, Box, Finding, Grey, Page
-from patrec_dask.stages.plan import batches
 from patrec_dask.stages.run import Run
-from patrec_dask.stages.runtime.dispatch import each_result, thread_count
+from patrec_dask.stages.runtime.dispatch import batches, each_result, thread_count
 from patrec_dask.stages.runtime.progress import progress
 from patrec_dask.store.catalogue import Catalogue
 from patrec_dask.store.generations import Generation, read_generation

@@ -13,9 +13,8 @@ from patrec_dask.export.formats import FORMATS, file_name, write_from_store
 from patrec_dask.stages.accounts import Audit
 from patrec_dask.stages.extract import Extraction
 from patrec_dask.stages.opening import write_pdf
-from patrec_dask.stages.plan import batches
 from patrec_dask.stages.run import Run
-from patrec_dask.stages.runtime.dispatch import each_result, thread_count
+from patrec_dask.stages.runtime.dispatch import batches, each_result, thread_count
 from patrec_dask.stages.runtime.isolation import isolated
 from patrec_dask.stages.runtime.progress import progress
 from patrec_dask.store.catalogue import Shelved

@@ -4,13 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from patrec_dask.archive.listing import Archive
 from patrec_dask.archive.locations import printable
 from patrec_dask.errors import RunStoppedError, UnreadableError
 from patrec_dask.settings import Normalisation, fingerprint
-from patrec_dask.stages.opening import PageReader, PageToRead, read_stored_page
+from patrec_dask.stages.opening import PageReader, PageToRead, described, read_stored_page
 from patrec_dask.stages.plan import SHARD_PAGES, Plan
 from patrec_dask.stages.run import Run
 from patrec_dask.stages.runtime.dispatch import each_result
@@ -19,8 +17,7 @@ from patrec_dask.stages.runtime.progress import progress
 from patrec_dask.store.catalogue import Catalogue, Failure
 from patrec_dask.store.groups import remove_group
 from patrec_dask.store.out import Out
-from patrec_dask.store.pictures import unpack
-from patrec_dask.store.shards import SHARDS, OpenShard, Shard, StoredPage, write_shard
+from patrec_dask.store.shards import SHARDS, OpenShard, Shard, write_shard
 
 NEARLY_ALL = 0.9
 FAIR_TRIAL = 250  # pages tried before the failures are judged, unless the archive ends sooner
@@ -118,30 +115,22 @@ def _extract_shard(
     seconds: float,
     destination: _Destination,
 ) -> tuple[Shard | None, list[Failure]]:
-    read, failures = [], []
+    read, failures, (out, recipe, families, _) = [], [], destination
     for page in pages:
         try:
-            read.append(isolated(seconds, read_stored_page, archive, page, reading))
+            read.append(isolated(seconds, read_stored_page, archive, page, reading, families))
         except UnreadableError as error:
             failures.append(Failure(page.file.path, page.number, str(error), page.page_count))
-    return _commit(read, destination) if read else None, failures
+    return write_shard(out, recipe, read) if read else None, failures
 
 
 def _carry_over(good: tuple[str, list[int]], destination: _Destination) -> Shard:
     """Move what is still good of a shard to a new one, with no scan opened."""
     name, places = good
-    old = OpenShard(destination.out, name)
-    return _commit([old.stored_page(place) for place in places], destination)
-
-
-def _commit(pages: list[StoredPage], destination: _Destination) -> Shard:
-    from patrec_dask.features import describe
-
-    each = [
-        describe(
-            unpack(page.pictures), page.embedding, destination.families, destination.normalisation
-        )
-        for page in pages
-    ]
-    features = {family: np.concatenate([own[family] for own in each]) for family in each[0]}
-    return write_shard(destination.out, destination.recipe, pages, features)
+    out, recipe, families, normalisation = destination
+    old = OpenShard(out, name)
+    return write_shard(
+        out,
+        recipe,
+        [described(old.stored_page(place), families, normalisation) for place in places],
+    )

@@ -1,6 +1,7 @@
 """Train any classifier on rows that lie on the workers, none of which holds more than a block."""
 
 import time
+import warnings
 from collections.abc import Sequence
 from copy import deepcopy
 from itertools import product
@@ -60,20 +61,18 @@ def fit_classifier(
 
 
 def cross_validate(
-    rows: Remote, classes: Integers, models: Sequence[Any], seed: int
-) -> list[Remote]:
-    """The errors of each model in each fold, model by model."""
+    rows: Remote, classes: Integers, model: Any, choices: Sequence[dict[str, float]], seed: int
+) -> Floats:
+    """The errors with each choice of options. One that cannot be fitted gets every row wrong."""
+    from dask_ml.model_selection import GridSearchCV
+
     folds = splits.folds(classes, FOLDS, seed)
-    return [
-        submit(rows.client, _errors, model, rows, classes, fold)
-        for model in models
-        for fold in folds
-    ]
-
-
-def best_of(trials: list[Remote]) -> int:
-    errors: Floats = np.array(trials[0].client.gather(trials), np.float64)
-    return splits.first_unless_beaten(errors.reshape(-1, FOLDS).sum(axis=1))
+    grid = [{name: [value] for name, value in choice.items()} for choice in choices]
+    search = GridSearchCV(model, grid, cv=folds, refit=False, error_score=0, scheduler=rows.client)
+    with warnings.catch_warnings(action="ignore"):
+        scores = search.fit(rows.result(), classes).cv_results_
+    rates = np.column_stack([1 - scores[f"split{n}_test_score"] for n in range(len(folds))])
+    return np.asarray((rates @ [len(fold.test) for fold in folds]).round())
 
 
 def _search(rows: Rows, classes: Integers, method: Method, task: Task) -> dict[str, float]:
@@ -84,8 +83,10 @@ def _search(rows: Rows, classes: Integers, method: Method, task: Task) -> dict[s
         return choices[0]
     size = int(np.clip(200_000 // len(task.symbols), *SEARCHING_ROWS))
     some = splits.sample(classes, size, task.seed)
-    models = [method.make(task).set_params(**options) for options in choices]
-    return choices[best_of(cross_validate(rows[some].joined(), classes[some], models, task.seed))]
+    errors = cross_validate(
+        rows[some].joined(), classes[some], method.make(task), choices, task.seed
+    )
+    return choices[splits.first_unless_beaten(errors)]
 
 
 def _train(
@@ -127,11 +128,3 @@ def _fit(model: Any, rows: Points, classes: Integers) -> Any:
 def _fit_further(model: Any, rows: Points, classes: Integers, count: int) -> Any:
     # A task may be run twice, so it must leave what it was given as it was.
     return deepcopy(model).partial_fit(rows, classes, classes=np.arange(count))
-
-
-def _errors(model: Any, rows: Points, classes: Integers, fold: splits.Split) -> int:
-    try:
-        given = _fit(model, rows[fold.train], classes[fold.train]).predict(rows[fold.test])
-    except ValueError:  # too few rows or classes for this candidate
-        return len(fold.test)
-    return int((given != classes[fold.test]).sum())

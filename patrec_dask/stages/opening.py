@@ -14,11 +14,11 @@ from patrec_dask.export.formats import file_name
 from patrec_dask.page import Mask
 from patrec_dask.reader import read_reader_file
 from patrec_dask.reader.lines import CutLine, trusted_stretches
-from patrec_dask.settings import Recognition
+from patrec_dask.settings import Normalisation, Recognition
 from patrec_dask.store.entries import PageEntry
 from patrec_dask.store.folder import Folder
 from patrec_dask.store.models import kept_file
-from patrec_dask.store.pictures import pack
+from patrec_dask.store.pictures import pack, unpack
 from patrec_dask.store.shards import StoredPage
 from patrec_dask.store.verdicts import FinalPage
 
@@ -86,7 +86,9 @@ class PageReader(NamedTuple):
         return read_page(source.document, number, self.settings, reader, handprint)
 
 
-def read_stored_page(archive: Archive, task: PageToRead, reading: PageReader) -> StoredPage:
+def read_stored_page(
+    archive: Archive, task: PageToRead, reading: PageReader, families: list[str]
+) -> StoredPage:
     from patrec_dask.recognise.portrait import portray
 
     file, source = task.file, OpenFile.of(archive, task.file)
@@ -98,7 +100,20 @@ def read_stored_page(archive: Archive, task: PageToRead, reading: PageReader) ->
         *(page.width, page.height, page.finding.name),
         *(len(page.regions), len(page.lines), len(page.glyphs)),
     )
-    return StoredPage(entry, page, pack(read.pictures), read.embeddings, portray(read))
+    stored = StoredPage(
+        entry, page, pack(read.pictures), {"embedding": read.embeddings}, portray(read)
+    )
+    return described(stored, families, reading.settings.normalisation)
+
+
+def described(page: StoredPage, families: list[str], normalisation: Normalisation) -> StoredPage:
+    """From the pictures as they are stored, so that a family added later comes out the same."""
+    from patrec_dask.features import describe
+
+    embedding = page.features["embedding"]
+    return page._replace(
+        features=describe(unpack(page.pictures), embedding, families, normalisation)
+    )
 
 
 def write_pdf(archive: Archive, document: Document, out: Folder) -> None:

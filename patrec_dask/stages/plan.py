@@ -1,14 +1,14 @@
 """Plan: count the pages that have to be read, and cut them into shards."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from patrec_dask.archive.listing import Archive, SourceFile
 from patrec_dask.errors import UnreadableError
 from patrec_dask.stages.changes import Changes
 from patrec_dask.stages.opening import PageToRead, count_pages
 from patrec_dask.stages.run import Run
-from patrec_dask.stages.runtime.dispatch import each_result, thread_count
+from patrec_dask.stages.runtime.dispatch import batches, each_result, thread_count
 from patrec_dask.stages.runtime.isolation import isolated
 from patrec_dask.stages.runtime.progress import progress
 from patrec_dask.store.catalogue import Failure
@@ -24,8 +24,6 @@ _FOR_ONE_RUN: Any = {
     "allow_removals": True,
     "learning": {"model"},
 }
-
-Item = TypeVar("Item")
 
 
 class Plan:
@@ -70,13 +68,9 @@ def plan(run: Run) -> Plan:
             else:
                 numbers, count = begun.get(file) or (range(1, count + 1), count)
                 pages += [PageToRead(file, number, count) for number in numbers]
-        return Plan(changes, list(batches(pages, SHARD_PAGES, thread_count(run.client))), failures)
-
-
-def batches(items: Sequence[Item], largest: int, workers: int) -> Iterator[Sequence[Item]]:
-    """Even runs of at most `largest` items; smaller ones if there would not be two a worker."""
-    count = min(len(items), max(-(-len(items) // largest), 2 * workers))
-    return (items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count))
+        # Pages differ tenfold in cost, so a few more shards keep every worker busy to the end.
+        parts = thread_count(run.client) * (2 if len(pages) > SHARD_PAGES else 1)
+        return Plan(changes, list(batches(pages, SHARD_PAGES, parts)), failures)
 
 
 def _count_all(run: Run, files: list[SourceFile]) -> dict[SourceFile, int | UnreadableError]:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import cycle
 from typing import NamedTuple
 
@@ -38,10 +39,16 @@ class _Draw(NamedTuple):
 
 class Sampled:
     def __init__(
-        self, pool: Remote, blocks: list[Remote], words: Counter[str], families: dict[str, int]
+        self,
+        pool: Remote,
+        blocks: list[Remote],
+        size: int,
+        words: Counter[str],
+        families: dict[str, int],
     ) -> None:
         self.pool = pool  # the whole sample, with the glyphs that are there only for their labels
-        self.blocks = blocks  # the same rows, dealt out like cards
+        self.blocks = blocks  # the same rows without their pictures, dealt out like cards
+        self.size = size  # roughly
         self.words = words
         self.families = families
 
@@ -77,7 +84,7 @@ def draw_sample(run: Run, catalogue: Catalogue, labels: Labels, clusters: int) -
     ]
     wait(blocks)
     sizes = next(iter(catalogue.shards.values())).families
-    return Sampled(pool, blocks, words.result(), {family: sizes[family] for family in wanted})
+    return Sampled(pool, blocks, size, words.result(), {family: sizes[family] for family in wanted})
 
 
 def _choose_pages(
@@ -168,4 +175,4 @@ def _count_words(parts: Sequence[tuple[Sample, Counter[str]]]) -> Counter[str]:
 
 
 def _deal(pool: Sample, number: int, count: int) -> Sample:
-    return pool[np.arange(number, len(pool), count)]
+    return replace(pool, pictures=pool.pictures[:, :0])[np.arange(number, len(pool), count)]

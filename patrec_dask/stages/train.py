@@ -26,6 +26,7 @@ from patrec_dask.store.generations import Generation, generation_numbers, write_
 from patrec_dask.store.labels import Labels
 from patrec_dask.store.models import TaughtModel, kept_file
 
+SCORED_A_BLOCK = 2000
 FAIR_TEST = 20  # held-out labels, with fewer of which a new model is not doubted
 
 log = logging.getLogger(__name__)
@@ -70,6 +71,8 @@ def _best_model(
         taught = TaughtModel.from_bytes(kept_file(run.out, borrowed), borrowed)
         lessons = lessons.with_borrowed(np.unique(taught.texts))
     new = _fit(run, sample, atlas, lessons)
+    if not len(lessons.texts):
+        return new.model, new.scores, ""
     tested, errors = submit(run.client, _count_errors, sample.pool, new.trial, lessons).result()
     if tested < FAIR_TEST or not errors:
         return new.model, new.scores, ""
@@ -93,15 +96,16 @@ def _best_model(
 def _fit(run: Run, sample: Sampled, atlas: Atlas, lessons: Lessons) -> _Fitted:
     """The classifier is scored without every fifth page, which is then added to it."""
     client, homes = run.client, run.client.who_has(sample.blocks)
+    light = replace(atlas, pictures=atlas.pictures[:0])  # they are most of its weight
     names, trial_names, held_out = submit(
-        client, _name_clusters, sample.pool, atlas, lessons
+        client, _name_clusters, sample.pool, light, lessons
     ).result()
     examples = [
         submit(
             client,
             _name_examples,
             block,
-            atlas,
+            light,
             names,
             lessons,
             held_out,
@@ -185,7 +189,8 @@ def _fit_classifier(examples: Examples) -> list[Part]:
 
 
 def _score(examples: Examples, mixture: Mixture, chosen: Packed) -> Counter[tuple[str, str]]:
-    rows = examples.is_held_out
+    rows = np.flatnonzero(examples.is_held_out)
+    rows = rows[:: 1 + len(rows) // SCORED_A_BLOCK]
     given = (
         chosen.opened.predict(examples.described[rows])
         if chosen.opened

@@ -1,6 +1,6 @@
 """A shard: some pages as the reader left them, with their glyphs' pictures and features."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from operator import itemgetter
@@ -23,7 +23,7 @@ class StoredPage(NamedTuple):
     entry: PageEntry
     page: Page
     pictures: Grey  # packed
-    embedding: Grey
+    features: dict[str, Grey]  # by family
     portrait: Portrait
 
 
@@ -41,15 +41,14 @@ class Shard:
         return cls(name, facts["recipe"], facts["families"], pages)
 
 
-def write_shard(
-    folder: Folder, recipe: str, pages: Sequence[StoredPage], features: Mapping[str, Grey]
-) -> Shard:
+def write_shard(folder: Folder, recipe: str, pages: Sequence[StoredPage]) -> Shard:
     """Its name comes from its content, so writing it twice does no harm."""
     entries = [page.entry for page in pages]
-    name = fingerprint(recipe, [*features], entries)
+    families = {family: values.shape[1] for family, values in pages[0].features.items()}
+    name = fingerprint(recipe, [*families], entries)
     arrays = {table: np.concatenate([getattr(p.page, table) for p in pages]) for table in _TABLES}
     arrays["pictures"] = np.concatenate([page.pictures for page in pages])
-    arrays["features"] = np.hstack([*features.values()])
+    arrays["features"] = np.concatenate([np.hstack([*p.features.values()]) for p in pages])
     arrays.update(
         zip(
             _PORTRAITS,
@@ -57,7 +56,6 @@ def write_shard(
             strict=True,
         )
     )
-    families = {family: values.shape[1] for family, values in features.items()}
     facts = {"recipe": recipe, "families": families, "pages": [e._asdict() for e in entries]}
     write_group(folder, f"{SHARDS}/{name}", arrays, facts)
     return Shard(name, recipe, families, Entries(entries))
@@ -121,6 +119,6 @@ class OpenShard:
             self.entries[index],
             self.page(index),
             self.pictures[rows],
-            embedding,
+            {"embedding": embedding},
             self.portrait(index),
         )

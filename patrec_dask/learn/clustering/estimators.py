@@ -35,12 +35,18 @@ class Means(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, points: Any, y: None = None) -> Self:
         points = validate_data(self, points, dtype=np.float32)
         self.cluster_centers_ = kmeans.settle(
-            kmeans.seed_centres(points, self.n_clusters, self.random_state)
+            kmeans.seed_centres(
+                points[:: 1 + len(points) // (2000 + 12 * self.n_clusters)],
+                self.n_clusters,
+                self.random_state,
+            )
             if self.init is None
             else np.array(self.init, np.float32),
-            lambda centres: [kmeans.tally(points, centres, None, self.power, self.fuzziness)],
+            lambda centres, nth: [
+                kmeans.tally(points[::nth], centres, None, self.power, self.fuzziness)
+            ],
+            len(points),
             self.tol,
-            most_steps=300,
         )
         self.labels_ = kmeans.assign(points, self.cluster_centers_, self.power)[0]
         return self

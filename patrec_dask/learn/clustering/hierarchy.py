@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from patrec_dask.page import Floats, Integers
 
@@ -26,6 +25,8 @@ LINKAGES: dict[str, Linkage] = {
 
 def hierarchy(centres: Floats, sizes: Floats, linkage: str = "ward", power: float = 2) -> Floats:
     """A linkage matrix in SciPy's form, as if each centre were `size` points in one place."""
+    from scipy.spatial.distance import cdist
+
     sizes = np.array(sizes, np.float64)
     distances = cdist(centres, centres, "minkowski", p=power)
     if linkage == "divisive":

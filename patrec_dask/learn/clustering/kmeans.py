@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array
 
 from patrec_dask.page import Floats, Integers
 
 Points = NDArray[np.float32]
-_TILE = 512  # rows whose distances fit in the cache
+FEWEST_A_CENTRE, ROUGH = 40, 0.004  # for the first steps: their rows, and the gain that ends them
+OVERSHOOT, MOST_STEPS = 0.8, 300
+_TILE, _TILE_VALUES = 512, 2**18  # rows, or distances, that fit in the cache
 
 
 @dataclass(frozen=True)
@@ -52,18 +53,22 @@ def assign(points: Points, centres: Points, power: float = 2) -> tuple[Integers,
         return found, (apart**2).astype(np.float32)
     weights = np.vstack([centres.T, -0.5 * np.einsum("ij,ij->i", centres, centres)])
     labels, closeness = np.zeros(len(points), np.int64), np.zeros(len(points), np.float32)
-    tile = np.ones((_TILE, len(weights)), np.float32)
-    for start in range(0, len(points), _TILE):
-        rows = slice(start, start + _TILE)
+    height = min(_TILE_VALUES // len(centres), 2 * _TILE, len(points)) + 1
+    tile, room = (np.ones((height, width), np.float32) for width in weights.shape)
+    places = np.arange(height)
+    for start in range(0, len(points), height):
+        rows = slice(start, start + height)
         size = len(labels[rows])
         tile[:size, :-1] = points[rows]
-        scores = tile[:size] @ weights
-        labels[rows] = scores.argmax(axis=1)
-        closeness[rows] = scores[np.arange(size), labels[rows]]
+        scores = np.matmul(tile[:size], weights, out=room[:size])
+        scores.argmax(axis=1, out=labels[rows])
+        closeness[rows] = scores[places[:size], labels[rows]]
     return labels, np.maximum(np.einsum("ij,ij->i", points, points) - 2 * closeness, 0)
 
 
 def sum_by(labels: Integers, points: Points, count: int, weights: Points | None = None) -> Floats:
+    from scipy.sparse import csc_array
+
     weights = np.ones(len(labels), np.float32) if weights is None else weights
     members = csc_array((weights, labels, np.arange(len(labels) + 1)), (count, len(labels)))
     return np.asarray(members @ points, np.float64)
@@ -100,7 +105,9 @@ def tally(
         return _fuzzy_tally(points, centres, weights, power, fuzziness)
     labels, distances = assign(points, centres, power)
     inertia = float(distances.sum() if weights is None else distances @ weights)
-    farthest = points[np.argsort(-distances, kind="stable")[:8]]
+    farthest = points[
+        np.argpartition(-distances, min(8, len(points) - 1))[:8] if len(points) else []
+    ]
     sums = sum_by(labels, points, len(centres), weights)
     return Tally(
         sums, np.bincount(labels, weights, len(centres)).astype(np.float64), inertia, farthest
@@ -119,15 +126,26 @@ def move_centres(centres: Points, tallies: Sequence[Tally]) -> tuple[Points, flo
 
 
 def settle(
-    centres: Points, tallies_of: Callable[[Points], Sequence[Tally]], gain: float, most_steps: int
+    centres: Points, tallies_of: Callable[[Points, int], Sequence[Tally]], rows: int, gain: float
 ) -> Points:
-    """Lloyd's method, until a step lowers the inertia by no more than the share `gain`."""
-    last_inertia = math.inf
-    for _ in range(most_steps):
-        centres, inertia = move_centres(centres, tallies_of(centres))
-        if inertia >= (1 - gain) * last_inertia:
-            break
-        last_inertia = inertia
+    """Lloyd's method, until a step gains no more than the share `gain` of the inertia.
+
+    With many rows, the first steps need no precision: they are taken on every 27th row, then every
+    ninth, and so on, and `tallies_of` is given that stride. And each overshoots, as the next
+    would mostly go on the same way.
+    """
+    thinnings = int(math.log(max(1, rows / (FEWEST_A_CENTRE * len(centres))), 3))
+    for stride in (3**n for n in range(thinnings, -1, -1)):
+        for step in range(MOST_STEPS):
+            tallies = tallies_of(centres, stride)
+            last, (centres, inertia) = centres, move_centres(centres, tallies)
+            counts, move = np.sum([own.counts for own in tallies], axis=0), centres - last
+            # What the move itself gains. The new assignment will gain about as much again.
+            gained = counts @ (move**2).sum(axis=1)
+            if 2 * gained <= (gain if stride == 1 else max(gain, ROUGH)) * inertia:
+                break
+            if thinnings and step:
+                centres += OVERSHOOT * move * (counts > 0)[:, None]
     return centres
 
 

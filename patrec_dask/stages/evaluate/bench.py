@@ -16,7 +16,7 @@ from patrec_dask.learn.clustering.kmeans import Points
 from patrec_dask.learn.preparation import Column, prepare, transform
 from patrec_dask.page import Grey, Integers
 from patrec_dask.settings import Experiment, Normalisation, Preparation
-from patrec_dask.stages.fitting import best_of, cross_validate
+from patrec_dask.stages.fitting import cross_validate
 from patrec_dask.stages.runtime.dispatch import submit
 from patrec_dask.stages.runtime.rows import Rows
 from patrec_dask.workbench.results import Evaluation
@@ -78,8 +78,9 @@ class Bench:
         for view in views:
             rows, columns = self._features(*view, some)
             points = submit(self.client, prepared_at_once, rows.joined(), classes, columns, choices)
-            trials += cross_validate(points, classes, [SupportVectors()], seed)
-        return views[best_of(trials)]
+            trials.append(points)
+        errors = [cross_validate(own, classes, SupportVectors(), [{}], seed) for own in trials]
+        return views[splits.first_unless_beaten(np.concatenate(errors))]
 
     def evaluation(self, accuracy: float, splits: str, **found: Any) -> Evaluation:
         labelled = self.labelled

@@ -13,9 +13,9 @@ from patrec_dask.learn.clustering.kmeans import Points
 from patrec_dask.learn.preparation import prepare, transform
 from patrec_dask.page import Integers
 from patrec_dask.settings import Preparation
-from patrec_dask.stages.cluster import distributed_kmeans
 from patrec_dask.stages.evaluate.bench import Bench, Families
 from patrec_dask.stages.fitting import PREPARING_ROWS
+from patrec_dask.stages.kmeans import cluster_rows
 from patrec_dask.stages.runtime.dispatch import submit
 from patrec_dask.stages.runtime.rows import Rows
 from patrec_dask.workbench.results import Evaluation, Partition
@@ -93,12 +93,9 @@ def _points(bench: Bench, families: Families) -> Rows:
 
 
 def _partition(bench: Bench, rows: Rows, count: int, is_fuzzy: bool) -> Integers:
-    experiment, client = bench.experiment, bench.client
-    sample = rows[_some(len(rows), 2000 + 12 * count, experiment.seed)].joined()
-    centres = submit(client, kmeans.seed_centres, sample, count, experiment.seed).result()
-    blocks = [submit(client, _unweighted, chunk) for chunk in rows.chunks]
+    experiment = bench.experiment
     fuzziness = experiment.fuzziness if is_fuzzy else 1
-    centres = distributed_kmeans(client, blocks, centres, experiment.power, fuzziness, gain=1e-4)
+    centres = cluster_rows(rows, count, experiment.seed, experiment.power, fuzziness)
     return np.asarray(rows.map(_nearest, centres, experiment.power).gathered())
 
 
@@ -108,10 +105,6 @@ def _some(count: int, most: int, seed: int) -> Integers:
 
 def _deviations(points: Points) -> Points:
     return np.asarray(points.std(axis=0, ddof=1).clip(1e-9))
-
-
-def _unweighted(points: Points) -> tuple[Points, None]:
-    return points, None
 
 
 def _nearest(points: Points, centres: Points, power: float) -> Integers:

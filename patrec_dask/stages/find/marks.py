@@ -14,8 +14,8 @@ from patrec_dask.report.pictures import as_jpeg
 from patrec_dask.search.found import Found, Hit, Spot, keep_best_pictures
 from patrec_dask.settings import Search
 from patrec_dask.stages.find.examples import SECONDS, Examples, cutting, pixels_of
-from patrec_dask.stages.plan import SHARD_PAGES, batches
-from patrec_dask.stages.runtime.dispatch import each_result, thread_count
+from patrec_dask.stages.plan import SHARD_PAGES
+from patrec_dask.stages.runtime.dispatch import batches, each_result, thread_count
 from patrec_dask.stages.runtime.isolation import isolated
 from patrec_dask.stages.runtime.progress import progress
 from patrec_dask.store.entries import PageEntry

@@ -1,6 +1,7 @@
 """The Dask cluster of a run: the given scheduler's, or one that is started for it."""
 
 import logging
+import os
 import pkgutil
 import socket
 from collections.abc import Iterator
@@ -16,7 +17,8 @@ from platformdirs import user_cache_path
 from patrec_dask.archive.locations import without_secrets
 from patrec_dask.errors import RunStoppedError, UsageError
 from patrec_dask.settings import Settings
-from patrec_dask.stages.runtime.isolation import KEEP_MEMORY, ONE_THREAD, stop_children
+from patrec_dask.stages.runtime.forking import start_fork_server
+from patrec_dask.stages.runtime.isolation import stop_children
 from patrec_dask.stages.runtime.loopback import is_loopback
 
 WORKER_WAIT_SECONDS = 3600  # a queue may be long
@@ -26,7 +28,8 @@ _LOCAL = {
     # A task that waits on a worker is blamed with the one that kills it.
     "distributed.scheduler.worker-saturation": 1.0,
     "distributed.scheduler.worker-ttl": "60s",
-    "distributed.nanny.pre-spawn-environ": ONE_THREAD | KEEP_MEMORY | {"PYTHONHASHSEED": "6640"},
+    "distributed.worker.multiprocessing-method": "forkserver",
+    "distributed.nanny.pre-spawn-environ": {},
     # Dask's own measuring would cost several percent of the run.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "500ms",
@@ -49,6 +52,7 @@ _QUIET: dict[str, Any] = {
 _WORKER_SET_UP = """
 import gc, signal
 signal.signal(signal.SIGINT, signal.SIG_IGN)
+gc.freeze()
 gc.set_threshold(50_000)
 """
 
@@ -69,7 +73,9 @@ def connect(settings: Settings, dashboard: bool = False) -> Iterator[Client]:
                 settings.cluster,
             )
             return
+        start_fork_server()
         cluster = LocalCluster(
+            env=dict(os.environ),  # as it is now, and not as it was for an earlier run
             n_workers=settings.workers or CPU_COUNT,
             threads_per_worker=1,
             host="127.0.0.1",

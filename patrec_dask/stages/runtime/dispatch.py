@@ -3,7 +3,7 @@
 import logging
 import pickle
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
@@ -98,6 +98,12 @@ def each_result(
                 last_result, has_resent = time.monotonic(), False
     finally:
         running.clear()  # Dask forgets tasks that nobody holds
+
+
+def batches(items: Sequence[Item], largest: int, workers: int) -> Iterator[Sequence[Item]]:
+    """Even runs of at most `largest` items; smaller ones if there would not be two a worker."""
+    count = min(len(items), max(-(-len(items) // largest), 2 * workers))
+    return (items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count))
 
 
 def thread_count(client: Client) -> int:

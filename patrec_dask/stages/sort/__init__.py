@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from patrec_dask.features.normalisation import on_one_canvas
-from patrec_dask.imaging.arrays import halve
+from patrec_dask.imaging.arrays import halve, on_one_canvas
 from patrec_dask.page import LIKENESS_LEVELS, Grey, Integers, Table
 from patrec_dask.settings import fingerprint
 from patrec_dask.stages.run import Run

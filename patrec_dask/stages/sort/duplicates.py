@@ -11,9 +11,8 @@ from patrec_dask.layout.boxes import connect
 from patrec_dask.matching import rescans
 from patrec_dask.page import Finding, Grey, Integers
 from patrec_dask.settings import fingerprint
-from patrec_dask.stages.plan import batches
 from patrec_dask.stages.run import Run
-from patrec_dask.stages.runtime.dispatch import each_result, thread_count
+from patrec_dask.stages.runtime.dispatch import batches, each_result, thread_count
 from patrec_dask.store.catalogue import Catalogue, Shelved
 from patrec_dask.store.out import Out
 from patrec_dask.store.shards import OpenShard

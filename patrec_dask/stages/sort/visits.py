@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from patrec_dask.page import Integers
-from patrec_dask.stages.plan import batches
 from patrec_dask.stages.run import Run
-from patrec_dask.stages.runtime.dispatch import each_result, thread_count
+from patrec_dask.stages.runtime.dispatch import batches, each_result, thread_count
 from patrec_dask.store.catalogue import Catalogue
 from patrec_dask.store.out import Out
 from patrec_dask.store.shards import OpenShard

@@ -15,7 +15,8 @@ from patrec_dask.archive.documents import draw, open_document
 from patrec_dask.archive.listing import Archive
 from patrec_dask.archive.locations import printable
 from patrec_dask.errors import UnreadableError, UsageError
-from patrec_dask.features.normalisation import LARGEST_SIDE, cropped, on_one_canvas
+from patrec_dask.features.normalisation import LARGEST_SIDE, cropped
+from patrec_dask.imaging.arrays import on_one_canvas
 from patrec_dask.learn.preparation import Column
 from patrec_dask.page import Grey, Mask
 from patrec_dask.workbench.sets.labelled import LARGEST, LabelledSet, check_size
