@@ -25,7 +25,7 @@ from patrec_dask.learn.clustering.estimators import Hierarchy
 from patrec_dask.learn.clustering.hierarchy import cut
 from patrec_dask.learn.clustering.quality import purity
 from patrec_dask.settings import Settings
-from patrec_dask.stages.kmeans import cluster_rows
+from patrec_dask.stages.learning.kmeans import cluster_rows
 from patrec_dask.stages.runtime.connection import connect
 from patrec_dask.stages.runtime.rows import Rows
 from patrec_dask.workbench.sets.pictures import read_idx

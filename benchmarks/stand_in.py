@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from patrec_dask.matching.rescans import BITS
+from patrec_dask.matching.signatures import BITS
 from patrec_dask.page import DESCRIPTOR, LIKENESS, Finding, Portrait
 from patrec_dask.stages.opening import PageToRead
 from patrec_dask.store.entries import Entries, PageEntry

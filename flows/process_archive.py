@@ -16,7 +16,8 @@ from patrec_dask.stages.cluster import cluster
 from patrec_dask.stages.export import export
 from patrec_dask.stages.extract import extract
 from patrec_dask.stages.plan import plan
-from patrec_dask.stages.publish import Findings, Summary, publish
+from patrec_dask.stages.publish import Summary, publish
+from patrec_dask.stages.publish.findings import Findings
 from patrec_dask.stages.run import Job, Run, start_run
 from patrec_dask.stages.sort import sort
 from patrec_dask.stages.train import train

@@ -19,6 +19,7 @@ from patrec_dask.cli import (
     results,
     running,
     serving,
+    status,
     teaching,
 )
 from patrec_dask.errors import PatrecError
@@ -31,7 +32,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Read": (running.run, serving.serve, pages.read, running.status, pages.inspect),
+    "Read": (running.run, serving.serve, pages.read, status.status, pages.inspect),
     "Use the results": (results.search, finding.find, running.sort, results.glyphs, results.score),
     "Teach": (
         teaching.label,

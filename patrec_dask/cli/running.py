@@ -1,4 +1,4 @@
-"""The main job, and the state that it is in."""
+"""The main job, and the commands that run a flow again on its OUT."""
 
 import logging
 import os
@@ -23,7 +23,8 @@ from patrec_dask.cli.options import (
     names_in,
     show_list,
 )
-from patrec_dask.errors import PatrecError, RunStoppedError, StoreError
+from patrec_dask.cli.status import show_what_is_due
+from patrec_dask.errors import RunStoppedError
 
 if TYPE_CHECKING:
     from patrec_dask.stages.run import Job
@@ -102,7 +103,7 @@ def run(
     )
     job = Job(archive, out, settings)
     if dry_run:
-        _show_what_is_due(job)
+        show_what_is_due(job)
         return
     run_flow(
         job, "process_archive.process_archive", job.archive.location, job.out.location, settings
@@ -127,39 +128,6 @@ def sort(out: Out, page_groups: PageGroups = None, scheduler: Scheduler = None) 
 
     job = Job.of_last_run(Out.existing(out))
     run_flow(job, "sort_pages.sort_pages", job.out.location, page_groups, scheduler)
-
-
-def status(out: Out) -> None:
-    """Say what is done, stale or failed, and why."""
-    from patrec_dask.stages.run import Job
-    from patrec_dask.store.catalogue import Catalogue
-    from patrec_dask.store.lease import refuse_if_held
-    from patrec_dask.store.out import Out
-
-    results = Out.existing(out)
-    stored, published = Catalogue.load(results), results.note("published")
-    typer.echo(f"Archive: {results.facts()['archive']}")
-    typer.echo(f"Done: {count(len(stored.pages), 'page')} in {count(len(stored.shards), 'shard')}")
-    try:
-        refuse_if_held(results)
-        is_finished = published.get("shards") == sorted(stored.shards) and not stored.broken
-        typer.echo(
-            f"Results: of generation {published['generation']}"
-            if is_finished
-            else "Results: unfinished; run again to carry on"
-        )
-    except StoreError:
-        typer.echo("Results: a run is under way")
-    failures = results.note("failures").get("pages", [])
-    show_list(
-        f"Failed: {count(len(failures), 'page')}",
-        (f"{f[0]}, page {f[1]}: {f[2]}" for f in failures),
-        100,
-    )
-    try:
-        _show_what_is_due(Job.of_last_run(results))
-    except PatrecError as error:
-        typer.echo(f"What is stale cannot be told. {error}")
 
 
 def run_flow(job: "Job", flow: str, *parameters: object) -> None:
@@ -227,13 +195,3 @@ def _show_summary(summary: Mapping[str, Any], job: "Job") -> None:
         typer.echo(summary["remark"])
     typer.echo(f"Results: {', '.join(f'{out}/{form}/' for form in summary['formats'])}")
     typer.echo(f"Report:  {out}/report.html")
-
-
-def _show_what_is_due(job: "Job") -> None:
-    from patrec_dask.stages.outlook import outlook
-
-    due = outlook(job)
-    for title, files in due.items():
-        show_list(title, files)
-    if not due:
-        typer.echo("Nothing is stale: a run would have nothing to do.")

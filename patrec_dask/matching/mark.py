@@ -17,6 +17,7 @@ Ink = NDArray[np.float32]  # 1 on 0
 WORKING_SIZE = 170  # pixels: the root of the mark's area, at most
 SATURATED = 0.3  # a stamp is paler than the print under it, so any darker ink counts as no more
 CROSSINGS = 16  # between ink and paper along an example's edge, past which writing runs through it
+BLACK = 215  # of 255; on a page whose print is paler, a stamp is as likely to be the darker
 PRINT = 0.85  # of the darkest ink, from which ink is likely to be print
 
 
@@ -103,9 +104,9 @@ class Mark(Inked):
         small = tone.sample(grey, 100)
         paper = resize(tone.estimate_paper(small), tone.sample(grey, 400).shape)
         ink = ~tone.flatten(grey, paper)
-        # Stamps are mostly paler than print. A black one is muted with it, and so loses nothing.
+        # Stamps are mostly paler than print, so that is muted.
         darkest = percentile(tone.sample(ink, 400), 0.995)
-        is_print = morph((ink > max(PRINT * darkest, 120)).view(np.uint8), cv2.MORPH_DILATE, 3, 3)
+        is_print = morph((ink > max(PRINT * darkest, BLACK)).view(np.uint8), cv2.MORPH_DILATE, 3, 3)
         stressed = cv2.min(
             cv2.convertScaleAbs(ink, alpha=1 / SATURATED), 255 - is_print * np.uint8(190)
         )

@@ -1,58 +1,37 @@
 """Read a form: what is hand-printed in its fields by a classifier, and its print by the reader."""
 
 from dataclasses import replace
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from patrec_dask.features.normalisation import cropped, normalise
 from patrec_dask.imaging.arrays import components, on_one_canvas
 from patrec_dask.imaging.skew import by_projection
-from patrec_dask.layout.boxes import Boxes
 from patrec_dask.layout.entries import OUTSIDE, SMALLEST, SQUARISH, Character, Entries, parted
 from patrec_dask.layout.fields import find_fields
 from patrec_dask.page import (
-    BOX,
     CERTAIN,
-    DOUBTFUL_PAGE,
     GLYPH,
-    LINE,
-    REGION,
-    Finding,
-    Floats,
     Grey,
     Line,
     Mask,
     Page,
-    RegionKind,
     Scan,
-    Table,
     Word,
-    enclosing_boxes,
     make_table,
 )
 from patrec_dask.reader.model import Reader
 from patrec_dask.reader.strips import EMBEDDING_SIZE
+from patrec_dask.recognise.form_rows import Stretch, in_rows, recorded
 from patrec_dask.recognise.handprint import Handprint
-from patrec_dask.recognise.page import Recognised, in_source, recognise
-from patrec_dask.recognise.sheet import Sheet, moved, prepare
+from patrec_dask.recognise.page import Recognised, recognise
+from patrec_dask.recognise.sheet import Sheet, prepare
 from patrec_dask.settings import Normalisation, Recognition
 
 DRAWN, WRITTEN = 60, 90  # of 255: the lines of a form are often paler than what fills it
 PLAINLY_WRITTEN = 0.93  # the mean confidence above which the entries are characters, right way up
 MARGIN = 20  # pixels of paper around what the reader is shown
 LARGEST_SHEET = 20e6  # pixels
-
-
-class _Run(NamedTuple):
-    """Glyphs that stay together on one line, with their boxes on the sheet."""
-
-    glyphs: Table
-    pictures: Grey
-    embeddings: Grey
-    place: tuple[float, float]  # a space parts it from a run whose place it does not nearly meet
-    is_print: bool
 
 
 class _Form:
@@ -86,7 +65,7 @@ class _Form:
             self.confidence > PLAINLY_WRITTEN or len(self.written) > 0.3 * marks.sum()
         )
 
-    def labels(self) -> list[_Run]:
+    def labels(self) -> list[Stretch]:
         """The print outside the fields."""
         read = self._read(self.entries.field == OUTSIDE)
         return [_as_run(read, line.words) for line in read.page.text_lines]
@@ -109,7 +88,7 @@ class _Form:
         read.page.glyphs["y"] += top - MARGIN
         return read
 
-    def _print_among(self, marks: Mask) -> tuple[list[_Run], Mask]:
+    def _print_among(self, marks: Mask) -> tuple[list[Stretch], Mask]:
         """Headings, and labels inside boxes. Each field is read alone, as their sizes differ."""
         known, runs = set(self.handprint.trained.classes.tolist()), []
         is_print, boxes = np.zeros_like(marks), self.entries.marks.boxes
@@ -126,7 +105,7 @@ class _Form:
                 runs.append(_as_run(read, [word]))
         return runs, is_print
 
-    def _whole_or_parted(self, characters: list[Character]) -> list[_Run]:
+    def _whole_or_parted(self, characters: list[Character]) -> list[Stretch]:
         """A wide character is taken for several if the classifier is surer of each of them."""
         ways = [(character, [*parted(character)]) for character in characters]
         runs = iter(
@@ -147,7 +126,7 @@ class _Form:
             )
         return chosen
 
-    def _classified(self, characters: list[Character]) -> list[_Run]:
+    def _classified(self, characters: list[Character]) -> list[Stretch]:
         if not characters:
             return []
         inks = on_one_canvas([cropped(character.ink) for character in characters])
@@ -169,7 +148,7 @@ class _Form:
         )
         no_embedding = np.full((1, EMBEDDING_SIZE), 128, np.uint8)
         return [
-            _Run(glyphs[n : n + 1], pictures[n : n + 1], no_embedding, character.place, False)
+            Stretch(glyphs[n : n + 1], pictures[n : n + 1], no_embedding, character.place, False)
             for n, character in enumerate(characters)
         ]
 
@@ -192,7 +171,7 @@ def read_form(
     runs = [*form.labels(), *form.printed_entries, *form.written]
     if not runs:
         return replace(Recognised.of_own_text(Page(*scan.pixels.shape[1::-1])), sheet=form.sheet)
-    return _recorded(_rows(runs), form.sheet, scan)
+    return recorded(in_rows(runs), form.sheet, scan)
 
 
 def _level_sheet(scan: Scan, settings: Recognition) -> Sheet:
@@ -228,63 +207,6 @@ def _printed(line: Line, known: set[str]) -> list[Word]:
     return [word for word in line.words if any(is_beside(word, other) for other in sure)]
 
 
-def _as_run(read: Recognised, words: list[Word]) -> _Run:
+def _as_run(read: Recognised, words: list[Word]) -> Stretch:
     rows = slice(words[0].glyphs.start, words[-1].glyphs.stop)
-    return _Run(read.page.glyphs[rows], read.pictures[rows], read.embeddings[rows], (0, 0), True)
-
-
-def _rows(runs: list[_Run]) -> list[list[_Run]]:
-    """Down the page, and each from the left."""
-    x, y, _, height = np.array(
-        [enclosing_boxes(run.glyphs, np.zeros(1, np.int64))[0] for run in runs]
-    ).T
-    middles, rows = y + height / 2, list[list[int]]()
-    for run in np.argsort(middles, kind="stable").tolist():
-        row = rows[-1] if rows else []
-        if row and middles[run] - middles[row].mean() < 0.65 * max(height[row].mean(), height[run]):
-            row.append(run)
-        else:
-            rows.append([run])
-    return [[runs[n] for n in sorted(row, key=lambda n: x[n])] for row in rows]
-
-
-def _recorded(rows: list[list[_Run]], sheet: Sheet, scan: Scan) -> Recognised:
-    runs, (height, width) = [run for row in rows for run in row], scan.pixels.shape[:2]
-    glyphs = np.concatenate([run.glyphs for run in runs])
-    sizes = np.array([len(run.glyphs) for run in runs])
-    glyphs["line"] = np.repeat(np.arange(len(rows)), [*map(len, rows)]).repeat(sizes)
-    starts_word = np.diff(glyphs["word"], prepend=-1) != 0
-    starts_word[sizes.cumsum() - sizes] = [
-        s for row in rows for s in (True, *(_are_apart(*pair) for pair in pairwise(row)))
-    ]
-    glyphs["word"] = starts_word.cumsum() - 1
-
-    x, y, across, down = enclosing_boxes(
-        glyphs, np.flatnonzero(np.diff(glyphs["line"], prepend=-1))
-    ).T
-    ends = [
-        moved(np.column_stack([end, y + down]), sheet.to_source).clip(0, (width - 1, height - 1))
-        for end in (x, x + across)
-    ]
-    ascents: Floats = down * np.hypot(*sheet.to_source[:2, 1])
-    lines = make_table(LINE, np.column_stack([0 * x, *ends, ascents]).round())
-    on_sheet = Boxes.from_stats(np.column_stack([glyphs[edge] for edge in BOX]))
-    for edge, values in zip(
-        BOX, in_source(on_sheet, sheet.to_source, width, height).T, strict=True
-    ):
-        glyphs[edge] = values
-    region = make_table(
-        REGION, np.append(RegionKind.TABLE, enclosing_boxes(glyphs, np.zeros(1, np.int64)))
-    )
-    page = Page(width, height, region, lines, glyphs)
-    page.finding = Finding.DOUBTFUL if (page.confidence or 0) < DOUBTFUL_PAGE else Finding.NONE
-    pictures, embeddings = (np.concatenate([run[column] for run in runs]) for column in (1, 2))
-    return replace(
-        Recognised.of_own_text(page), pictures=pictures, embeddings=embeddings, sheet=sheet
-    )
-
-
-def _are_apart(before: _Run, after: _Run) -> bool:
-    """An empty box, or as much room on a rule, is a space."""
-    room = min(run.place[1] - run.place[0] for run in (before, after))
-    return before.is_print or after.is_print or after.place[0] - before.place[1] > 0.6 * room
+    return Stretch(read.page.glyphs[rows], read.pictures[rows], read.embeddings[rows], (0, 0), True)

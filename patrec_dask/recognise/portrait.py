@@ -9,7 +9,7 @@ import numpy as np
 from patrec_dask.features.texture import edms, glcm
 from patrec_dask.imaging.arrays import as_grey, halve, percentile
 from patrec_dask.layout.marks import Marks
-from patrec_dask.matching.rescans import signature
+from patrec_dask.matching.signatures import signature
 from patrec_dask.page import (
     DESCRIPTOR,
     LIKENESS,

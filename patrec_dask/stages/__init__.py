@@ -1,6 +1,7 @@
-"""The stages of a run, one to a file: what is sent to Dask, and in what order.
+"""The stages of a run, each a file or a folder: what is sent to Dask, and in what order.
 
-    plan -> extract -> cluster -> train -> classify -> export
+    plan -> extract -> cluster -> train -> classify -> export -> sort -> publish
 
-`runtime/` has what they share: the cluster, dispatching, isolation and progress.
+`find/`, `evaluate/` and `tune.py` are the other flows' work. They all share `runtime/` (the
+cluster, dispatch, isolation and progress), `due/` (what is out of date) and `learning/`.
 """

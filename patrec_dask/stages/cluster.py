@@ -12,11 +12,11 @@ from patrec_dask.learn.clustering.kmeans import Points
 from patrec_dask.learn.clustering.rarity import Rarity
 from patrec_dask.learn.projection import Moments, Projection, in_unknown_script
 from patrec_dask.learn.sample import Sample
-from patrec_dask.stages.basis import basis_of, last_generation, outgrows
-from patrec_dask.stages.kmeans import distributed_kmeans
+from patrec_dask.stages.due.basis import basis_of, last_generation, outgrows
+from patrec_dask.stages.learning.kmeans import distributed_kmeans
+from patrec_dask.stages.learning.sampling import Sampled, draw_sample
 from patrec_dask.stages.run import Run
 from patrec_dask.stages.runtime.dispatch import submit
-from patrec_dask.stages.sampling import Sampled, draw_sample
 from patrec_dask.store.catalogue import Catalogue
 from patrec_dask.store.generations import Basis, Generation, PageName
 from patrec_dask.store.labels import Labels

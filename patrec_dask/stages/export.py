@@ -10,7 +10,7 @@ from patrec_dask.archive.listing import Archive
 from patrec_dask.errors import UnreadableError
 from patrec_dask.export.document import Document
 from patrec_dask.export.formats import FORMATS, file_name, write_from_store
-from patrec_dask.stages.accounts import Audit
+from patrec_dask.stages.due.accounts import Audit
 from patrec_dask.stages.extract import Extraction
 from patrec_dask.stages.opening import write_pdf
 from patrec_dask.stages.run import Run

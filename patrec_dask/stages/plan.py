@@ -5,7 +5,7 @@ from typing import Any
 
 from patrec_dask.archive.listing import Archive, SourceFile
 from patrec_dask.errors import UnreadableError
-from patrec_dask.stages.changes import Changes
+from patrec_dask.stages.due.changes import Changes
 from patrec_dask.stages.opening import PageToRead, count_pages
 from patrec_dask.stages.run import Run
 from patrec_dask.stages.runtime.dispatch import batches, each_result, thread_count

@@ -12,8 +12,8 @@ from patrec_dask.errors import DamagedError, StoreError, UsageError
 from patrec_dask.learn.lexicon import read_word_list
 from patrec_dask.reader import read_reader_file
 from patrec_dask.settings import Settings, fingerprint
-from patrec_dask.stages.curfew import Curfew
 from patrec_dask.stages.opening import PageReader
+from patrec_dask.stages.runtime.curfew import Curfew
 from patrec_dask.store.groups import remove_group
 from patrec_dask.store.lease import Lease, hold_lease
 from patrec_dask.store.models import (

@@ -19,9 +19,9 @@ from patrec_dask.learn.scores import Scores
 from patrec_dask.learn.trained import Packed
 from patrec_dask.page import Integers
 from patrec_dask.stages.cluster import Clustering
+from patrec_dask.stages.learning.sampling import Sampled
 from patrec_dask.stages.run import Run
 from patrec_dask.stages.runtime.dispatch import submit
-from patrec_dask.stages.sampling import Sampled
 from patrec_dask.store.generations import Generation, generation_numbers, write_generation
 from patrec_dask.store.labels import Labels
 from patrec_dask.store.models import TaughtModel, kept_file
@@ -123,7 +123,7 @@ def _fit(run: Run, sample: Sampled, atlas: Atlas, lessons: Lessons) -> _Fitted:
     )
     trial = replace(model, names=trial_names, mixture=merge_parts(seen))
     if learning.of_classifier.keys() - {"decoding"}:
-        from patrec_dask.stages.chosen import fit_chosen
+        from patrec_dask.stages.learning.chosen import fit_chosen
 
         everything, held_back = fit_chosen(client, examples, sample.families, learning)
         model, trial = replace(model, chosen=everything), replace(trial, chosen=held_back)

@@ -1,1 +1,1 @@
-"""Measuring: text against transcriptions."""
+"""Measuring: labelled sets and the results of experiments, and text against transcriptions."""

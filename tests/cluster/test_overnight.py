@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from patrec_dask.settings import Settings
-from patrec_dask.stages import curfew
+from patrec_dask.stages.runtime import curfew
 from tests.pages import small_archive
 
 OSLO = ZoneInfo("Europe/Oslo")

@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 from patrec_dask.imaging import binarise, estimate_skew, strokes, tone
-from patrec_dask.imaging.arrays import components
+from patrec_dask.imaging.arrays import components, morph, morph_mask
 from patrec_dask.imaging.binarisation import BINARISERS
 from patrec_dask.imaging.skew import SKEW_ESTIMATES
 from tests.pages import page_of, prose
@@ -82,3 +82,14 @@ def test_a_red_stamp_drops_out_or_turns_black():
     red = np.array([[[250, 40, 40]]], np.uint8)
     assert tone.GREY_CONVERSIONS["lightest"](red) == 250
     assert tone.GREY_CONVERSIONS["darkest"](red) == 40
+
+
+@pytest.mark.parametrize(
+    "operation", [cv2.MORPH_DILATE, cv2.MORPH_ERODE, cv2.MORPH_OPEN, cv2.MORPH_CLOSE]
+)
+@pytest.mark.parametrize("sides", [(1, 30), (14, 1), (25, 7), (301, 200)])
+def test_long_windows_give_what_opencv_gives(operation, sides):
+    dense = np.random.default_rng(0).random((200, 90)) > 0.01
+    for mask in (dense, ~dense):
+        expected = morph(mask.view(np.uint8), operation, *sides)
+        assert np.array_equal(morph_mask(mask, operation, *sides), expected)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from scipy.cluster import hierarchy as scipy_hierarchy
 from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from patrec_dask.features.gradients import COLUMNS, DIRECTIONS, ROWS, _pool, gradients
@@ -17,6 +18,7 @@ from patrec_dask.learn.clustering.rarity import Rarity
 from patrec_dask.learn.corrections import corrected
 from patrec_dask.learn.lexicon import build_lexicon, read_word_list, support_for_rivals
 from patrec_dask.learn.mixture import fit_part, merge_parts
+from patrec_dask.learn.projection import Moments, Projection
 from patrec_dask.page import GLYPH, Finding, Page, make_table
 from tests.glyphs import blobs
 
@@ -130,4 +132,28 @@ def test_only_text_that_was_seen_is_turned_round(finding, text):
     )
     assert (
         "".join(corrected(Page(20, 9, glyphs=glyphs, finding=finding), {}, [])[0].spellings) == text
+    )
+
+
+def test_the_projection_from_sums_is_pca():
+    points, _ = blobs(2000)
+    features, scripts = (128 + 10 * points).astype(np.uint8), np.zeros(len(points), bool)
+    parts = [Moments.of(features[n::3], scripts[n::3]) for n in range(3)]
+    ours = Projection.fitted(parts, {"embedding": 8}, 3)(features, scripts)[:, :-1]
+    theirs = PCA(3).fit_transform(features / np.sqrt(features.var(axis=0).sum()))
+    assert np.allclose(np.abs(ours), np.abs(theirs), atol=1e-3)
+
+
+def test_thinned_and_overshooting_steps_end_as_well_as_plain_ones():
+    points, _ = blobs(30_000, centres=40)
+    first, strides = kmeans.seed_centres(points[:2000], 25, 0), []
+
+    def tallies_of(centres, stride):
+        strides.append(stride)
+        return [kmeans.tally(points[::stride], centres)]
+
+    centres = kmeans.settle(first, tallies_of, len(points), 1e-4)
+    assert (strides[0], strides[-1]) == (27, 1)
+    assert (
+        kmeans.tally(points, centres).inertia < 1.01 * KMeans(25, init=first).fit(points).inertia_
     )

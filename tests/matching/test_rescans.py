@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks.rescans import filling, rescanned
 from patrec_dask.matching import rescans
+from patrec_dask.matching.signatures import BITS, candidates
 from patrec_dask.page import Scan
 from patrec_dask.recognise.page import recognise
 from patrec_dask.recognise.portrait import portray
@@ -25,16 +26,14 @@ def test_a_name_a_year_or_a_signature_tells_two_fillings_apart(dejavu, other, ex
 
 def test_near_signatures_are_paired_among_many_without_comparing_all():
     random = np.random.default_rng(0)
-    signatures = random.integers(0, 256, (20_000, rescans.BITS // 8), np.uint8)
-    signatures[-200:] = signatures[:200] ^ np.packbits(
-        random.random((200, rescans.BITS)) < 0.08, axis=1
-    )
+    signatures = random.integers(0, 256, (20_000, BITS // 8), np.uint8)
+    signatures[-200:] = signatures[:200] ^ np.packbits(random.random((200, BITS)) < 0.08, axis=1)
     signatures[-1] ^= rescans._UPENDING
-    pairs = {*rescans.candidates(signatures, np.arange(20_000) == 19_999)}
+    pairs = {*candidates(signatures, np.arange(20_000) == 19_999)}
     assert pairs <= {(n, 19_800 + n, n == 199) for n in range(200)}
     assert len(pairs) >= 198
     assert (199, 19_999, True) in pairs
 
 
 def test_a_thousand_copies_of_one_page_make_few_pairs():
-    assert len([*rescans.candidates(np.zeros((1000, 64), np.uint8), np.zeros(1000, bool))]) < 2000
+    assert len([*candidates(np.zeros((1000, 64), np.uint8), np.zeros(1000, bool))]) < 2000

@@ -13,9 +13,14 @@ from hypothesis import strategies as st
 
 from patrec_dask.errors import StoreError
 from patrec_dask.store import lease
+from patrec_dask.store.catalogue import Shelf
+from patrec_dask.store.entries import Entries, PageEntry
 from patrec_dask.store.folder import Folder
+from patrec_dask.store.ledger import Account, Ledger
+from patrec_dask.store.out import Out
 from patrec_dask.store.pictures import pack, unpack
 from patrec_dask.store.published import Published
+from patrec_dask.store.shards import Shard
 
 
 def test_the_store_opens_with_plain_zarr_and_is_small(sample):
@@ -93,3 +98,30 @@ def test_a_holder_on_another_machine_is_judged_by_its_renewals(tmp_path):
     folder.write(f"{lease.LEASES}/7", json.dumps({"machine": "elsewhere", "pid": 1}).encode())
     with lease.hold_lease(folder) as taken:
         assert taken.number == 8
+
+
+def test_what_is_due_counts_as_done_only_once_the_ledger_is_settled(tmp_path):
+    out, due = (
+        Out(tmp_path),
+        [Account(file, 1, "s", [], ["txt", "pdf"]) for file in ("a\udce9", "b")],
+    )
+    Ledger(out).enter(due, ["txt", "pdf"])
+    assert [*Ledger(out)] == due
+    Ledger(out).settle(without_pdf=["b"])
+    assert [account[3:] for account in Ledger(out)] == [(["txt", "pdf"], []), (["txt"], ["pdf"])]
+
+
+def test_the_shelf_is_in_natural_order_whatever_the_shards():
+    def shard(name, *pages):
+        entries = (PageEntry(file, n, 0, 0, "", 12, 1, 1, "NONE", 0, 0, n) for file, n in pages)
+        return Shard(name, "", {}, Entries(entries))
+
+    shelf = Shelf([shard("x", ("p10", 1), ("P2", 11)), shard("y", ("P2", 2), ("p007", 1))])
+    assert [(*page.entry.key, *page[1:]) for page in shelf] == [
+        ("P2", 2, "y", 0),
+        ("P2", 11, "x", 1),
+        ("p007", 1, "y", 1),
+        ("p10", 1, "x", 0),
+    ]
+    assert shelf.documents().tolist() == [[0, 2], [2, 3], [3, 4]]
+    assert (len(Shelf([])), len(Shelf([]).documents())) == (0, 0)

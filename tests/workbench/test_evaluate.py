@@ -11,7 +11,7 @@ from patrec_dask.learn.preparation import Column
 from patrec_dask.learn.trained import Trained
 from patrec_dask.settings import Experiment, Preparation
 from patrec_dask.settings.learning import Linkage, Partition
-from patrec_dask.stages import fitting
+from patrec_dask.stages.learning import fitting
 from patrec_dask.stages.runtime.rows import Rows
 from tests.conftest import require
 from tests.glyphs import blobs, class_folders, glyphs

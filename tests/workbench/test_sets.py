@@ -111,6 +111,8 @@ def test_arff_and_a_test_table_share_their_symbols(tmp_path):
     [
         ("a.csv", CLEAN.replace("0.5", "?"), r"line 4: width holds '\?'"),
         ("a.csv", CLEAN.replace("6,round,a", "6,round,"), "line 4: class holds nothing"),
+        ("a.csv", "ink;class\n0,5;a\n1.250,5;b\n0,25;a\n1,5;b", "line 3: ink holds '1.250,5'"),
+        ("a.csv", "ink;class\n1,250;a\n2,500;b\n3,125;a\n7;b", "line 2: ink holds '1,250'"),
         ("a.csv", CLEAN + "1,2,flat,b,9\n", "line 6 has more than 4 cells"),
         ("a.csv", "0,5,1\n1,6,0\n0,7,0\n1,8,1\n", "--class-column"),
         ("a.csv", CLEAN.replace(",b", ",a"), "has 1 classes"),
@@ -124,7 +126,7 @@ def test_arff_and_a_test_table_share_their_symbols(tmp_path):
         ("a.png", "", "not a labelled set"),
         ("a.csv", None, "cannot be opened"),
     ],
-    ids=range(14),
+    ids=lambda value: value[:24] if isinstance(value, str) else "",
 )
 def test_a_bad_set_is_explained(tmp_path, name, content, message):
     if content is not None:

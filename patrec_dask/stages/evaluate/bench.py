@@ -16,7 +16,7 @@ from patrec_dask.learn.clustering.kmeans import Points
 from patrec_dask.learn.preparation import Column, prepare, transform
 from patrec_dask.page import Grey, Integers
 from patrec_dask.settings import Experiment, Normalisation, Preparation
-from patrec_dask.stages.fitting import cross_validate
+from patrec_dask.stages.learning.fitting import cross_validate
 from patrec_dask.stages.runtime.dispatch import submit
 from patrec_dask.stages.runtime.rows import Rows
 from patrec_dask.workbench.results import Evaluation

@@ -22,7 +22,7 @@ from patrec_dask.page import Floats, Integers
 from patrec_dask.recognise.handprint import Handprint, refuse_if_unfit
 from patrec_dask.settings import Preparation
 from patrec_dask.stages.evaluate.bench import Bench, Described, View
-from patrec_dask.stages.fitting import Fitted, fit_classifier
+from patrec_dask.stages.learning.fitting import Fitted, fit_classifier
 from patrec_dask.stages.runtime.dispatch import thread_count
 from patrec_dask.workbench.results import Answers, Evaluation, Result, compare, scored
 from patrec_dask.workbench.words import spellable, try_words

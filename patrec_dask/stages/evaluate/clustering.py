@@ -14,8 +14,8 @@ from patrec_dask.learn.preparation import prepare, transform
 from patrec_dask.page import Integers
 from patrec_dask.settings import Preparation
 from patrec_dask.stages.evaluate.bench import Bench, Families
-from patrec_dask.stages.fitting import PREPARING_ROWS
-from patrec_dask.stages.kmeans import cluster_rows
+from patrec_dask.stages.learning.fitting import PREPARING_ROWS
+from patrec_dask.stages.learning.kmeans import cluster_rows
 from patrec_dask.stages.runtime.dispatch import submit
 from patrec_dask.stages.runtime.rows import Rows
 from patrec_dask.workbench.results import Evaluation, Partition

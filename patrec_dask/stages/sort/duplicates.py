@@ -9,6 +9,7 @@ import numpy as np
 
 from patrec_dask.layout.boxes import connect
 from patrec_dask.matching import rescans
+from patrec_dask.matching.signatures import candidates
 from patrec_dask.page import Finding, Grey, Integers
 from patrec_dask.settings import fingerprint
 from patrec_dask.stages.run import Run
@@ -36,7 +37,7 @@ def find_originals(
     inked = np.flatnonzero((pages.column("glyphs") > 0) | ~pages.with_finding(Finding.NONE))
     may_be_upended = pages.with_finding(Finding.UNKNOWN_SCRIPT, Finding.NO_TEXT)[inked]
     waiting = defaultdict(list)
-    for a, b, is_turned in rescans.candidates(signatures[inked], may_be_upended):
+    for a, b, is_turned in candidates(signatures[inked], may_be_upended):
         waiting[int(inked[b])].append((int(inked[a]), is_turned))
     known = dict(previous.compared.tolist()) if previous else {}
     verdicts, links = {}, []

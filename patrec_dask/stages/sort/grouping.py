@@ -4,7 +4,7 @@ import numpy as np
 
 from patrec_dask.learn.clustering.kmeans import Points
 from patrec_dask.learn.pages import UNSURE, Groups, Kinds, default_group_count
-from patrec_dask.matching.rescans import BITS
+from patrec_dask.matching.signatures import BITS
 from patrec_dask.page import CERTAIN, Grey, Integers, Table
 from patrec_dask.settings import fingerprint
 from patrec_dask.stages.run import Run

@@ -57,7 +57,10 @@ def read_tables(paths: Sequence[Path], class_column: str | None) -> LabelledSet:
     for name in (name for name in names if name != of_class and name not in _ROW_NAMES):
         numbers = _numbers(cells[name])
         is_number = np.isfinite(numbers)
-        if is_number.mean() > 0.5 and not (sheets[0].is_typed and cells[name].dtype.kind != "f"):
+        is_numeric = (
+            is_number.mean() > 0.5 or cells[name].astype(str).str.fullmatch(_NUMBER).mean() > 0.5
+        )
+        if is_numeric and not (sheets[0].is_typed and cells[name].dtype.kind != "f"):
             if not is_number.all():
                 raise fault(name, ~is_number, "give a number, or remove the row")
             values.append(numbers)
@@ -216,8 +219,9 @@ def _numbers(column: pd.Series) -> np.ndarray:
     if column.dtype.kind not in "iuf":
         texts = column.astype(str).str.strip().str.replace("−", "-")
         could_be_thousands = texts.str.fullmatch(r"-?(\d{1,3}|[1-9]\d{0,2},\d{3})").all()
-        if not could_be_thousands and not texts.str.contains(".", regex=False).any():
-            texts = texts.str.replace(",", ".")
+        has_comma, has_point = (texts.str.contains(mark, regex=False) for mark in ",.")
+        if not could_be_thousands and has_comma.sum() > has_point.sum():
+            texts = texts.mask(has_point).str.replace(",", ".")
         column = pd.to_numeric(texts, errors="coerce")
     return np.asarray(column.to_numpy(np.float32, na_value=np.nan))
 

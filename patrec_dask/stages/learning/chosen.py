@@ -14,7 +14,7 @@ from patrec_dask.learn.preparation import Column
 from patrec_dask.learn.trained import NONE_CHOSEN, Packed
 from patrec_dask.page import Mask
 from patrec_dask.settings import Learning
-from patrec_dask.stages.fitting import fit_classifier
+from patrec_dask.stages.learning.fitting import fit_classifier
 from patrec_dask.stages.runtime.dispatch import Remote, submit
 from patrec_dask.stages.runtime.rows import Rows
 

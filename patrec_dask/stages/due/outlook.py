@@ -1,7 +1,7 @@
 """What a run would do, worked out without doing any of it."""
 
-from patrec_dask.stages.basis import basis_of, last_generation, outgrows
-from patrec_dask.stages.changes import Changes
+from patrec_dask.stages.due.basis import basis_of, last_generation, outgrows
+from patrec_dask.stages.due.changes import Changes
 from patrec_dask.stages.run import Job
 from patrec_dask.store.labels import Labels
 from patrec_dask.store.ledger import Ledger

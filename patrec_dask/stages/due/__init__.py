@@ -1,0 +1,1 @@
+"""What is out of date: pages, what was learned, and results."""
