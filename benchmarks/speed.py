@@ -48,15 +48,15 @@ class Race:
         """The sets together as whole commands; and, being short, each on a cluster that is warm."""
         print_header("Each further page, CPU ms", "Pages", "Tesseract", "patrec run", "Ratio")
         starts, theirs = {}, {}
-        for name, scans in self.sets.items():
-            starts[name] = tesseract(self.slips, self.languages[name], self._new() / "t").cpu
-            theirs[name] = (
-                tesseract(scans, self.languages[name], self._new() / "t").cpu - starts[name]
-            )
         with self._warm() as cpu_of:
-            base = cpu_of(self.slips)
             for name, scans in self.sets.items():
-                compare(name, len(scans), theirs[name], cpu_of([*self.slips, *scans]) - base)
+                starts[name], theirs[name] = (
+                    tesseract(own, self.languages[name], self._new() / "t").cpu
+                    for own in (self.slips, [*self.slips, *scans])
+                )
+                theirs[name] -= starts[name]
+                ours = cpu_of([*self.slips, *scans]) - cpu_of(self.slips)
+                compare(name, len(scans), theirs[name], ours)
         start, whole = self._run(self.slips), self._run([*self.slips, *self.scans])
         compare("All together", len(self.scans), sum(theirs.values()), whole.cpu - start.cpu)
         print(

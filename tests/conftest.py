@@ -20,7 +20,7 @@ from benchmarks.harness import shared_cluster, shared_prefect
 from tests.pages import ROOT, SAMPLE
 
 os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-os.environ.update(AWS_EC2_METADATA_DISABLED="true", OPENBLAS_NUM_THREADS="1")
+os.environ.update(AWS_EC2_METADATA_DISABLED="true", OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 

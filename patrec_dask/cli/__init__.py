@@ -61,6 +61,7 @@ def _options(version: bool = typer.Option(False, "--version", help="Show the ver
 def main() -> None:
     # Work is spread over processes; threads within one would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # training would crawl on a busy machine
     gc.set_threshold(50_000)  # the imports of a run make millions of objects that all stay
     atexit.register(gc.freeze)  # and need not be searched for garbage at the very end
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]

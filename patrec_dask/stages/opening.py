@@ -12,7 +12,6 @@ from patrec_dask.errors import UnreadableError
 from patrec_dask.export.document import Document
 from patrec_dask.export.formats import file_name
 from patrec_dask.page import Mask
-from patrec_dask.reader import read_reader_file
 from patrec_dask.reader.lines import CutLine, trusted_stretches
 from patrec_dask.settings import Normalisation, Recognition
 from patrec_dask.store.entries import PageEntry
@@ -79,9 +78,10 @@ class PageReader(NamedTuple):
     handprint: str | None  # likewise, the classifier for forms
 
     def __call__(self, source: OpenFile, number: int) -> "Recognised":
+        from patrec_dask.reader.model import load_reader
         from patrec_dask.recognise.files import read_page
 
-        reader = _reader(self.out.location, self.reader)
+        reader = _reader(self.out.location, self.reader) if self.reader else load_reader()
         handprint = _handprint(self.out.location, self.handprint) if self.handprint else None
         return read_page(source.document, number, self.settings, reader, handprint)
 
@@ -152,10 +152,10 @@ def cut_lines(
 
 
 @lru_cache(maxsize=1)
-def _reader(out: str, name: str | None) -> "Reader":
+def _reader(out: str, name: str) -> "Reader":
     from patrec_dask.reader.model import Reader
 
-    return Reader(kept_file(Folder(out), name) if name else read_reader_file(None))
+    return Reader(kept_file(Folder(out), name))
 
 
 @lru_cache(maxsize=1)

@@ -21,7 +21,7 @@ from tests.saboteur.sitecustomize import CRASHES, HANGS
 RESULTS = "txt", "alto", "pages.csv"
 
 
-def test_a_hang_or_a_crash_costs_only_its_page(run, tmp_path):
+def test_a_hang_or_a_crash_costs_only_its_page(run, dask_client, tmp_path):
     archive = small_archive(tmp_path / "archive", 6)
     paper(HANGS).save(archive / "p1-hangs.png")
     paper(CRASHES).save(archive / "p4-crashes.png")
@@ -33,10 +33,8 @@ def test_a_hang_or_a_crash_costs_only_its_page(run, tmp_path):
     assert reasons.keys() == {"p1-hangs.png", "p4-crashes.png"}
     assert "timed out after 8 seconds" in reasons["p1-hangs.png"]
     assert "crashed its decoder (SIGSEGV)" in reasons["p4-crashes.png"]
-    children = [
-        p for p in psutil.Process().children(recursive=True) if "isolation" in " ".join(p.cmdline())
-    ]
-    assert len(children) <= 2  # one a worker
+    workers = map(psutil.Process, dask_client.run(os.getpid).values())
+    assert max(len(worker.children()) for worker in workers) == 1
 
 
 @pytest.mark.parametrize(

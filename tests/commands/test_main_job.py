@@ -72,11 +72,7 @@ def test_the_work_is_on_both_workers_and_no_features_reach_the_driver(
     workers = defaultdict(set)
     for task in stream.data:
         workers[str(task["key"]).split("-")[0]].add(task["worker"])
-    assert [len(workers[name]) for name in ("extract_shard", "kmeans_step", "fit_classifier")] == [
-        2,
-        2,
-        2,
-    ]
+    assert {len(workers[name]) for name in ("extract_shard", "tally", "fit_classifier")} == {2}
 
     def longest_matrix(value):
         assert not isinstance(value, Sample)

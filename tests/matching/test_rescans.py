@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.rescans import filling, rescanned
 from patrec_dask.matching import rescans
-from patrec_dask.matching.signatures import BITS, candidates
+from patrec_dask.matching.signatures import _UPENDING, BITS, candidates
 from patrec_dask.page import Scan
 from patrec_dask.recognise.page import recognise
 from patrec_dask.recognise.portrait import portray
@@ -28,7 +28,7 @@ def test_near_signatures_are_paired_among_many_without_comparing_all():
     random = np.random.default_rng(0)
     signatures = random.integers(0, 256, (20_000, BITS // 8), np.uint8)
     signatures[-200:] = signatures[:200] ^ np.packbits(random.random((200, BITS)) < 0.08, axis=1)
-    signatures[-1] ^= rescans._UPENDING
+    signatures[-1] ^= _UPENDING
     pairs = {*candidates(signatures, np.arange(20_000) == 19_999)}
     assert pairs <= {(n, 19_800 + n, n == 199) for n in range(200)}
     assert len(pairs) >= 198
