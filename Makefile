@@ -9,7 +9,7 @@ demo: .venv/has-s3  ## Read the sample archive into out/demo
 	$(BIN)/patrec score out/demo --truth data/transcriptions
 
 test: .venv/has-test
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 # The checkers look at the package as it is installed, with flows/ inside it.
 lint: .venv/has-lint

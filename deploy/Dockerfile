@@ -17,6 +17,8 @@ ENV PREFECT_HOME=/tmp/prefect PREFECT_SERVER_UI_STATIC_DIRECTORY=/tmp/prefect/ui
 # A task that waits on a worker would be blamed with one that kills it. Dask's plain pages show file names.
 ENV DASK_DISTRIBUTED__SCHEDULER__WORKER_SATURATION=1.0 DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL=60s
 ENV DASK_DISTRIBUTED__WORKER__HTTP__ROUTES=[] DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES="['distributed.http.health','distributed.http.statics']"
+# Dask would keep its last thousand messages, with the arguments of all the tasks in them.
+ENV DASK_DISTRIBUTED__ADMIN__LOW_LEVEL_LOG_LENGTH=0
 
 USER 1000
 CMD ["patrec", "--help"]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from patrec_dask.imaging.arrays import halve
-from patrec_dask.page import Floats, Grey, Integers
+from patrec_dask.page import Floats, Grey, Integers, Mask
 
 BITS = 512  # of a signature
 AKIN = 0.74  # the share of them on which two scans of a page agree, at least
@@ -33,17 +33,21 @@ def signature(likeness: Grey, frame: Floats) -> Grey:
     return np.packbits(cv2.dct(small)[_ROWS, _COLUMNS] > 0)
 
 
-def candidates(signatures: Grey, may_be_upended: np.ndarray) -> Iterator[tuple[int, int, bool]]:
+def candidates(
+    signatures: Grey, among: Mask, may_be_upended: Mask
+) -> Iterator[tuple[int, int, bool]]:
     """Pairs of an earlier and a later page that are worth a look, and whether one is upside down.
 
     The pages are sorted many times, each by another few of their bits, and only neighbours are
     compared. So the work grows with the pages, not with their pairs.
     """
-    page = np.append(np.arange(len(signatures)), np.flatnonzero(may_be_upended))
-    upended = signatures[may_be_upended] ^ _UPENDING
+    page = np.append(np.flatnonzero(among), np.flatnonzero(among & may_be_upended))
+    upright = np.count_nonzero(among)
     # A row for each 64 bits, so that each pass reads only what it needs.
     words = np.empty((BITS // 64, len(page)), np.uint64)
-    np.concatenate([own.view(np.uint64).T for own in (signatures, upended)], axis=1, out=words)
+    for row, column in zip(words, signatures.view(np.uint64).T, strict=True):
+        row[:] = column[page]
+    words[:, upright:] ^= _UPENDING.view(np.uint64)[:, None]
     octets, random = words.view(np.uint8), np.random.default_rng(0)
     coarse = np.array([octets[n // 8, n % 8 :: 8] for n in range(BITS // 16)])
     found = np.zeros((0, 4), np.int64)
@@ -62,7 +66,7 @@ def candidates(signatures: Grey, may_be_upended: np.ndarray) -> Iterator[tuple[i
             is_near = near[page[order[near]] != page[order[near + step]]]
             a, b = order[:-step], order[step:]
             a, b = a[is_near], b[is_near]
-            is_turned = (a < len(signatures)) != (b < len(signatures))
+            is_turned = (a < upright) != (b < upright)
             rows.append(
                 np.column_stack(
                     [

@@ -1,6 +1,6 @@
 """What is known of a stored page without opening its shard's arrays."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -47,15 +47,15 @@ class PageEntry(NamedTuple):
         return self.finding == Finding.UNKNOWN_SCRIPT.name
 
 
+_OF_KIND = {str: object, int: np.int32, float: np.float64}
+_OF_FIELD = {"size": np.int64, "checksum": "V32"}
 _COLUMNS = np.dtype(
     [
-        (
-            name,
-            np.int64 if name == "size" else {str: object, int: np.int32, float: np.float64}[kind],
-        )
+        (name, _OF_FIELD.get(name, _OF_KIND[kind]))
         for name, kind in PageEntry.__annotations__.items()
     ]
 )
+_CHECKSUM = PageEntry._fields.index("checksum")
 
 
 class Entries:
@@ -64,20 +64,29 @@ class Entries:
     __slots__ = ("table",)
 
     def __init__(self, rows: Iterable[tuple[Any, ...]]) -> None:
-        self.table = np.array([*map(tuple, rows)], _COLUMNS)
+        self.table = np.array([tuple(_converted(row, bytes.fromhex)) for row in rows], _COLUMNS)
         self.table["finding"] = [*map(intern, self.table["finding"])]
-        for name in ("file", "checksum"):  # which the pages of a long file share
-            first: dict[str, str] = {}
-            self.table[name] = [first.setdefault(text, text) for text in self.table[name]]
+        first: dict[str, str] = {}  # the pages of a long file share its name
+        self.table["file"] = [first.setdefault(file, file) for file in self.table["file"]]
 
     def __len__(self) -> int:
         return len(self.table)
 
     def __getitem__(self, place: int) -> PageEntry:
-        return PageEntry(*self.table.item(place))
+        return PageEntry._make(_converted(self.table.item(place), bytes.hex))
 
     def __iter__(self) -> Iterator[PageEntry]:
-        return map(PageEntry._make, self.table.tolist())
+        return map(self.__getitem__, range(len(self)))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Entries, (self.table.tolist(),)
+    def __getstate__(self) -> Any:
+        """Pickled as an array, each would bring its own copy of the columns' description."""
+        return self.table.tolist()
+
+    def __setstate__(self, rows: Any) -> None:
+        self.table = np.array(rows, _COLUMNS)
+
+
+def _converted(row: Iterable[Any], of_checksum: Callable[[Any], object]) -> list[Any]:
+    fields = [*row]
+    fields[_CHECKSUM] = of_checksum(fields[_CHECKSUM])
+    return fields

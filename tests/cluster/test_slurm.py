@@ -4,11 +4,13 @@ import os
 import socket
 import subprocess
 
+import dask
 import pytest
 
+from patrec_dask.stages.plan import SHARD_PAGES
 from tests.cluster.conftest import free_port, require_root, until
 from tests.conftest import program, snapshot
-from tests.pages import SAMPLE
+from tests.pages import small_archive
 
 
 @pytest.fixture
@@ -58,16 +60,17 @@ def ask(*command):
     return subprocess.run(command, capture_output=True, text=True).stdout
 
 
-def test_workers_come_from_the_queue_and_go_again(
-    slurm, patrec, prefect_environment, sample, tmp_path
-):
+def test_workers_come_from_the_queue_and_go_again(slurm, patrec, run, tmp_path):
     (tmp_path / "c.toml").write_text(
         'cluster = "slurm"\nworkers = 2\ncluster_options.interface = "lo"'
     )
-    result = patrec("run", SAMPLE, "--out", tmp_path / "out", "--config", tmp_path / "c.toml")
+    # Enough shards to be worth a second job, and Dask looks often enough not to miss them.
+    archive = small_archive(tmp_path / "scans", 3 * SHARD_PAGES + 1)
+    with dask.config.set({"distributed.adaptive.interval": "300ms"}):
+        result = patrec("run", archive, "--out", tmp_path / "out", "--config", tmp_path / "c.toml")
     assert result.status == 0, result.stderr
     assert snapshot(tmp_path / "out", "txt", "pages.csv") == snapshot(
-        sample.out, "txt", "pages.csv"
+        run(archive, tmp_path / "laptop").out, "txt", "pages.csv"
     )
     logs = [path.read_text() for path in tmp_path.glob("patrec/jobs/*.err")]
     assert ask("squeue", "--noheader", "--states=all").count("dask") >= 2

@@ -11,6 +11,7 @@ from prefect.client.orchestration import get_client
 
 import patrec_dask
 from patrec_dask.learn.sample import Sample
+from patrec_dask.stages.runtime.dispatch import Sealed
 from tests.conftest import snapshot
 from tests.pages import SAMPLE, TRANSCRIPTIONS, errors, prose, save_page
 
@@ -75,6 +76,7 @@ def test_the_work_is_on_both_workers_and_no_features_reach_the_driver(
     assert {len(workers[name]) for name in ("extract_shard", "tally", "fit_classifier")} == {2}
 
     def longest_matrix(value):
+        value = value.opened() if isinstance(value, Sealed) else value
         assert not isinstance(value, Sample)
         if isinstance(value, np.ndarray):
             return len(value) * (value.ndim == 2 and value.shape[1] > 20)

@@ -29,11 +29,13 @@ def test_near_signatures_are_paired_among_many_without_comparing_all():
     signatures = random.integers(0, 256, (20_000, BITS // 8), np.uint8)
     signatures[-200:] = signatures[:200] ^ np.packbits(random.random((200, BITS)) < 0.08, axis=1)
     signatures[-1] ^= _UPENDING
-    pairs = {*candidates(signatures, np.arange(20_000) == 19_999)}
-    assert pairs <= {(n, 19_800 + n, n == 199) for n in range(200)}
-    assert len(pairs) >= 198
+    pages = np.arange(20_000)
+    pairs = {*candidates(signatures, among=pages != 0, may_be_upended=pages == 19_999)}
+    assert pairs <= {(n, 19_800 + n, n == 199) for n in range(1, 200)}
+    assert len(pairs) >= 197
     assert (199, 19_999, True) in pairs
 
 
 def test_a_thousand_copies_of_one_page_make_few_pairs():
-    assert len([*candidates(np.zeros((1000, 64), np.uint8), np.zeros(1000, bool))]) < 2000
+    every = np.ones(1000, bool)
+    assert len([*candidates(np.zeros((1000, 64), np.uint8), every, ~every)]) < 2000

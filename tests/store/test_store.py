@@ -113,7 +113,9 @@ def test_what_is_due_counts_as_done_only_once_the_ledger_is_settled(tmp_path):
 
 def test_the_shelf_is_in_natural_order_whatever_the_shards():
     def shard(name, *pages):
-        entries = (PageEntry(file, n, 0, 0, "", 12, 1, 1, "NONE", 0, 0, n) for file, n in pages)
+        entries = (
+            PageEntry(file, n, 0, 0, "00" * 32, 12, 1, 1, "NONE", 0, 0, n) for file, n in pages
+        )
         return Shard(name, "", {}, Entries(entries))
 
     shelf = Shelf([shard("x", ("p10", 1), ("P2", 11)), shard("y", ("P2", 2), ("p007", 1))])

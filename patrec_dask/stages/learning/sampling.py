@@ -96,7 +96,8 @@ def _choose_pages(
     draws: dict[str, list[_Draw]] = defaultdict(list)
     pages = catalogue.pages
     shapes, scripts = pages.shapes, pages.with_finding(Finding.UNKNOWN_SCRIPT)
-    sources = zip(pages.column("checksum"), pages.column("number").tolist(), strict=True)
+    labelled = pages if labels.by_page else ()
+    sources = ((page.entry.checksum, page.entry.number) for page in labelled)
     marked = {n: labels.by_page[own] for n, own in enumerate(sources) if own in labels.by_page}
     for is_unknown, quota in enumerate((size - for_unknown, for_unknown)):
         is_open = (shapes > 0) & (scripts == is_unknown)

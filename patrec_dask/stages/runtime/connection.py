@@ -24,7 +24,10 @@ from patrec_dask.stages.runtime.loopback import is_loopback
 WORKER_WAIT_SECONDS = 3600  # a queue may be long
 QUEUED_WORKERS = 32  # at most, unless more are asked for
 
-_LOCAL = {
+# Dask would keep its last thousand messages, with the arguments of all the tasks in them.
+_FORGETFUL: dict[str, Any] = {"distributed.admin.low-level-log-length": 0}
+
+_LOCAL = _FORGETFUL | {
     # A task that waits on a worker is blamed with the one that kills it.
     "distributed.scheduler.worker-saturation": 1.0,
     "distributed.scheduler.worker-ttl": "60s",
@@ -167,7 +170,8 @@ def _join(address: str) -> Client:
     if not is_loopback(address) and not address.startswith("tls://"):
         raise UsageError(f"{name} is not on this machine, so it must use TLS; see docs/cluster.md.")
     try:
-        client = Client(address, timeout=15)
+        with dask.config.set(_FORGETFUL):
+            client = Client(address, timeout=15)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         remedy = "check the address, that the scheduler is running, and any certificates"
         raise RunStoppedError(f"No Dask scheduler answers at {name}; {remedy}.") from error

@@ -25,16 +25,20 @@ Result = TypeVar("Result")
 
 QUIET_SECONDS = 60.0  # of no progress, after which the run says so
 TASKS_A_THREAD = 4
+TASKS_A_MESSAGE = 64
 
 log = logging.getLogger(__name__)
 
 
 class Sealed:
-    """An argument that only the worker opens. Dask would search it for futures, and the scheduler
-    would unpack and pack it again."""
+    """A value that Dask carries unopened. It would search an argument for futures, have the
+    scheduler unpack and pack it again, and send each item of a result by itself."""
 
     def __init__(self, content: object) -> None:
-        self.pickled = cloudpickle.dumps(content)
+        self._pickled = cloudpickle.dumps(content)
+
+    def opened(self) -> Any:
+        return pickle.loads(self._pickled)
 
 
 def submit(
@@ -68,7 +72,7 @@ def each_result(
     finished: SimpleQueue[Remote] = SimpleQueue()
     last_result, has_resent = time.monotonic(), False
 
-    call, sealed = partial(_call, __version__, Sealed(function)), [*map(Sealed, shared)]
+    call, sealed = partial(_call_and_seal, __version__, Sealed(function)), [*map(Sealed, shared)]
 
     def send(batch: list[Item]) -> None:
         arguments = [*map(Sealed, batch)], *([own] * len(batch) for own in sealed)
@@ -79,7 +83,9 @@ def each_result(
 
     try:
         while True:
-            send([*islice(waiting, max(0, TASKS_A_THREAD * thread_count(client) - len(running)))])
+            room = TASKS_A_THREAD * thread_count(client) - len(running)
+            for left in range(room, 0, -TASKS_A_MESSAGE):
+                send([*islice(waiting, min(left, TASKS_A_MESSAGE))])
             if not running:
                 return
             try:
@@ -94,7 +100,8 @@ def each_result(
             # All that have finished meanwhile, in one request: the busier the run, the cheaper.
             come = [future, *(finished.get() for _ in range(finished.qsize()))]
             if come := [own for own in come if own in running]:
-                yield from zip(map(running.pop, come), client.gather(come), strict=True)
+                results = map(Sealed.opened, client.gather(come))
+                yield from zip(map(running.pop, come), results, strict=True)
                 last_result, has_resent = time.monotonic(), False
     finally:
         running.clear()  # Dask forgets tasks that nobody holds
@@ -142,5 +149,9 @@ def _key(function: Callable[..., object]) -> str:
 def _call(version: str, *call: Any) -> Any:
     if version != __version__:  # it joined after the others were checked
         raise RunStoppedError(f"A worker has patrec {__version__}; give them all {version}.")
-    function, *arguments = (pickle.loads(a.pickled) if isinstance(a, Sealed) else a for a in call)
+    function, *arguments = (a.opened() if isinstance(a, Sealed) else a for a in call)
     return function(*arguments)
+
+
+def _call_and_seal(version: str, *call: Sealed) -> Sealed:
+    return Sealed(_call(version, *call))

@@ -34,11 +34,11 @@ def find_originals(
 ) -> tuple[Integers, np.ndarray]:
     """For each page the first that it repeats, or NONE; and every verdict, for the next run."""
     pages = catalogue.pages
-    inked = np.flatnonzero((pages.column("glyphs") > 0) | ~pages.with_finding(Finding.NONE))
-    may_be_upended = pages.with_finding(Finding.UNKNOWN_SCRIPT, Finding.NO_TEXT)[inked]
+    is_inked = (pages.column("glyphs") > 0) | ~pages.with_finding(Finding.NONE)
+    may_be_upended = pages.with_finding(Finding.UNKNOWN_SCRIPT, Finding.NO_TEXT)
     waiting = defaultdict(list)
-    for a, b, is_turned in candidates(signatures[inked], may_be_upended):
-        waiting[int(inked[b])].append((int(inked[a]), is_turned))
+    for earlier, later, is_turned in candidates(signatures, is_inked, may_be_upended):
+        waiting[later].append((earlier, is_turned))
     known = dict(previous.compared.tolist()) if previous else {}
     verdicts, links = {}, []
     while waiting:  # a page's next candidate is tried only if its last was not the same
