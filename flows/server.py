@@ -15,14 +15,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from filelock import FileLock
 from platformdirs import user_cache_path, user_data_path
 
 from patrec_dask.archive.locations import without_secrets
 from patrec_dask.errors import PatrecError, UsageError
-from patrec_dask.stages.runtime.loopback import is_from_another_site, is_loopback
 
 START_SECONDS = 180
 IS_UNWATCHED = ContextVar("is_unwatched", default=False)  # the server has no UI, and will not last
@@ -154,20 +153,6 @@ def _flush() -> None:
         APILogWorker.drain_all(timeout=3)
 
 
-def _guarded(app: Any) -> Any:
-    from starlette.datastructures import Headers
-    from starlette.responses import Response
-
-    async def guard(scope: Any, receive: Any, send: Any) -> None:
-        headers = Headers(scope=scope) if "headers" in scope else None
-        if headers and (not is_loopback(headers.get("host", "")) or is_from_another_site(headers)):
-            await Response("Other sites may not use this.", 403)(scope, receive, send)
-        else:
-            await app(scope, receive, send)
-
-    return guard
-
-
 def _serve(descriptor: int, stays: bool) -> None:
     from patrec_dask.stages.runtime.isolation import exit_with_parent
 
@@ -176,11 +161,13 @@ def _serve(descriptor: int, stays: bool) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
 
+    from patrec_dask.flows.gate import guarded, persistent
+
     class Steadfast(uvicorn.Server):
         def handle_exit(self, *_: object) -> None:
             """The run must still be able to report that it was interrupted."""
 
-    app = _guarded(create_app(ephemeral=not stays, final=True))
+    app = guarded(persistent(create_app(ephemeral=not stays, final=True)))
     Steadfast(uvicorn.Config(app, log_level="error")).run([socket.socket(fileno=descriptor)])
 
 

@@ -30,10 +30,7 @@ class Served(NamedTuple):
     def start(self, archive, out, **settings):
         parameters = {"archive": str(archive), "out": str(out), "settings": settings}
         path = f"/deployments/{self.deployment('process-archive')['id']}/create_flow_run"
-        # SQLite may be busy, and Prefect then asks its clients to try again.
-        return until(
-            lambda: self.api.post(path, json={"parameters": parameters}).json().get("id"), 30
-        )
+        return self.api.post(path, json={"parameters": parameters}).json()["id"]
 
     def state(self, run):
         return self.api.get(f"/flow_runs/{run}").json()["state_name"]
