@@ -19,12 +19,19 @@ from benchmarks.harness import (
 ROLES = {"driver": "patrec_dask run", "worker": "forkserver", "its child": "runtime.isolation"}
 
 
+def copies(corpus: Path, count: int, folder: Path) -> Path:
+    """An archive of so many pages of books-en and fraktur."""
+    scans = [own for name in ("books-en", "fraktur") for own in scans_in(corpus / "pages" / name)]
+    (archive := folder / "archive").mkdir()
+    for number, scan in enumerate(islice(cycle(scans), count)):
+        shutil.copy(scan, archive / f"{number}{scan.suffix}")
+    return archive
+
+
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--pages", type=int, nargs="+", default=[2000, 20_000])
     options = parser.parse_args()
-    sets = (options.corpus / "pages" / name for name in ("books-en", "fraktur"))
-    scans = [scan for folder in sets for scan in scans_in(folder)]
     print_header(
         "Pages",
         "Wall s",
@@ -35,9 +42,7 @@ def main() -> None:
     )
     for count in options.pages:
         with tempfile.TemporaryDirectory() as folder:
-            (archive := Path(folder, "archive")).mkdir()
-            for number, scan in enumerate(islice(cycle(scans), count)):
-                shutil.copy(scan, archive / f"{number}{scan.suffix}")
+            archive = copies(options.corpus, count, Path(folder))
             with peak_memory() as peaks:
                 cost = cost_of(*PATREC, "run", archive, "--out", out := Path(folder, "out"))
             most = (

@@ -34,13 +34,13 @@ def pages_api(desk: Desk) -> APIRouter:
             return [
                 named(page) | {"confidence": rate} for rate, page in edition.worst_first[:LISTED]
             ]
+        hits, pages = search(desk.out, query, LISTED)[1], edition.published.catalogue.pages
+        files = {hit[0] for hit in hits}
+        rows = (row for row, file in enumerate(pages.column("file")) if printable(file) in files)
         by_name = {
-            (printable(p.entry.file), p.entry.number): p for p in edition.published.catalogue.pages
+            (printable(p.entry.file), p.entry.number): p for p in map(pages.__getitem__, rows)
         }
-        return [
-            named(by_name[hit[:2]]) | {"snippet": hit[2:]}
-            for hit in search(desk.out, query, LISTED)[1]
-        ]
+        return [named(by_name[hit[:2]]) | {"snippet": hit[2:]} for hit in hits]
 
     @api.get("/{checksum}/{number}")
     def text(checksum: str, number: int) -> dict[str, object]:
